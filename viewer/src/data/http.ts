@@ -1,0 +1,73 @@
+import { type Capability, type DataSource, Unreachable } from "./source";
+import { decodeTiles, type TileAddress } from "./tile";
+import type * as Data from "./types";
+
+/** The fields that hold a time as a decimal string. `total` is a plain number in a search. */
+const TIME_FIELDS = new Set("start end ts dur self_dur from_ts to_ts total self".split(" "));
+
+function reviveTimes(key: string, value: unknown): unknown {
+  return typeof value === "string" && TIME_FIELDS.has(key) ? BigInt(value) : value;
+}
+
+function route(name: string, parameters: Record<string, string | number | bigint | undefined>) {
+  const query = new URLSearchParams();
+  for (const [key, value] of Object.entries(parameters)) {
+    if (value !== undefined) query.set(key, String(value));
+  }
+  return `${name}?${query.toString()}`;
+}
+
+function refusal(response: Response, body: string): Error {
+  try {
+    return new Error((JSON.parse(body) as { error: string }).error);
+  } catch {
+    return new Error(`The server answered ${response.status} ${response.statusText}.`);
+  }
+}
+
+const asText = (bytes: ArrayBuffer) => new TextDecoder().decode(bytes);
+
+async function request(path: string, signal?: AbortSignal, body?: object): Promise<ArrayBuffer> {
+  const post = body && {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+  };
+  let response: Response;
+  let bytes: ArrayBuffer;
+  try {
+    response = await fetch(`api/${path}`, { signal, ...post });
+    bytes = await response.arrayBuffer();
+  } catch (error) {
+    throw signal?.aborted ? error : new Unreachable();
+  }
+  if (!response.ok) throw refusal(response, asText(bytes));
+  return bytes;
+}
+
+async function json<Reply>(path: string, signal?: AbortSignal, body?: object): Promise<Reply> {
+  return JSON.parse(asText(await request(path, signal, body)), reviveTimes) as Reply;
+}
+
+const toWire = ({ track, layer, level, index, band }: TileAddress) => ({
+  track,
+  layer,
+  level,
+  index: String(index),
+  band,
+});
+
+/** The routes of docs/http.md, relative to the page. */
+export const httpSource: DataSource = {
+  capabilities: new Set<Capability>(["overview", "item", "search", "flows", "summary", "query"]),
+  describe: () => json("trace"),
+  tiles: async (addresses, signal) =>
+    decodeTiles(await request("tiles", signal, { tiles: addresses.map(toWire) }), addresses),
+  overview: async (bins, signal) =>
+    (await json<{ counts: number[] }>(route("overview", { bins }), signal)).counts,
+  item: (id, signal) => json(route("item", { id }), signal),
+  search: (search, signal) => json(route("search", { ...search }), signal),
+  flows: ({ start, end }, limit, signal) => json(route("flows", { start, end, limit }), signal),
+  summary: async (signal) => (await json<{ names: Data.NameTotals[] }>("summary", signal)).names,
+  query: (sql, limit, signal) => json("query", signal, { sql, limit }),
+};

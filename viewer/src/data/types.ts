@@ -1,0 +1,111 @@
+/** What a data source gives. The fields are those of docs/http.md, with times as exact integers. */
+
+export type LayerKind = "spans" | "instants" | "samples" | "losses" | "values";
+
+export interface Layer {
+  name: string;
+  kind: LayerKind;
+  count: number;
+  rows: number;
+  min: number | null;
+  max: number | null;
+}
+
+export interface Track {
+  id: number;
+  parent_id: number | null;
+  source_id: number;
+  kind: string;
+  name: string | null;
+  pid: string | null;
+  tid: string | null;
+  unit: string | null;
+  layers: Layer[];
+}
+
+export interface Diagnostic {
+  code: string;
+  severity: "info" | "warning" | "error";
+  count: number;
+  message: string;
+}
+
+export interface TimeRange {
+  start: bigint;
+  end: bigint;
+}
+
+export interface Description extends TimeRange {
+  title: string;
+  window: TimeRange | null;
+  live: boolean;
+  generation: number;
+  finest_level: number;
+  counts: Record<string, number>;
+  sources: { id: number; name: string; format: string }[];
+  diagnostics: Diagnostic[];
+  tracks: Track[];
+}
+
+/** Where a span or an instant is drawn. `dur` is null for an unfinished span. */
+export interface Place {
+  id: number;
+  track_id: number;
+  layer: string;
+  row: number;
+  ts: bigint;
+  dur: bigint | null;
+  name: string;
+}
+
+export interface Flow {
+  name: string | null;
+  from: Place;
+  to: Place;
+  from_ts: bigint;
+  to_ts: bigint;
+}
+
+export interface Item extends Place {
+  self_dur: bigint | null;
+  depth: number | null;
+  category: string | null;
+  file: string | null;
+  line: number | null;
+  parent: Place | null;
+  flows: Flow[];
+  args: [path: string, text: string][];
+}
+
+export type Direction = "next" | "previous";
+
+export interface SearchRequest {
+  text: string;
+  direction: Direction;
+  ts: bigint;
+  id?: number;
+}
+
+export interface SearchResult {
+  total: number;
+  position: number;
+  match: Place | null;
+}
+
+export interface FlowList {
+  flows: Flow[];
+  truncated: boolean;
+}
+
+export interface NameTotals {
+  name: string;
+  count: number;
+  total: bigint | null;
+  self: bigint | null;
+}
+
+export interface QueryResult {
+  columns: { name: string; numeric: boolean }[];
+  rows: (string | null)[][];
+  truncated: boolean;
+}

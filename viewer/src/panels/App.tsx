@@ -1,0 +1,29 @@
+import { retry } from "../state/loaders";
+import { useViewer, type Viewer, ViewerContext } from "./context";
+import { Drawer } from "./Drawer";
+import { Help } from "./Help";
+import { Timeline } from "./Timeline";
+import { Toolbar } from "./Toolbar";
+
+function Problem() {
+  const { state } = useViewer();
+  if (state.problem.value === null) return null;
+  return (
+    <div class="problem" role="alert">
+      <span>{state.problem.value}</span>
+      <button onClick={() => retry(state)}>Try again</button>
+    </div>
+  );
+}
+
+export function App(viewer: Viewer) {
+  return (
+    <ViewerContext.Provider value={viewer}>
+      <Toolbar />
+      <Problem />
+      <Timeline />
+      <Drawer />
+      <Help />
+    </ViewerContext.Provider>
+  );
+}

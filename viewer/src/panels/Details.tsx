@@ -1,0 +1,87 @@
+import type { Flow, Item, Place } from "../data/types";
+import { fitSelection, reveal } from "../state/actions";
+import { pathOf } from "../state/layout";
+import { formatDuration, formatExact, formatTime } from "../time/format";
+import { useViewer } from "./context";
+import { type Fact, Facts, IconButton, Notice } from "./controls";
+
+function PlaceLink({ place }: { place: Place }) {
+  const { state } = useViewer();
+  return (
+    <button class="link" onClick={() => reveal(state, place)}>
+      {place.name || "(no name)"}
+    </button>
+  );
+}
+
+function timing(item: Item): Fact[] {
+  if (item.layer !== "spans") return [];
+  const { dur, self_dur: self } = item;
+  if (dur === null)
+    return [["Duration", <span class="unfinished">Unfinished: it never ended</span>]];
+  const share = dur > 0n && (
+    <span class="muted"> {((100 * Number(self)) / Number(dur)).toFixed(0)}%</span>
+  );
+  return [
+    ["Duration", formatExact(dur)],
+    ["Self time", self === null ? null : [formatExact(self), share]],
+  ];
+}
+
+function FlowList({ item }: { item: Item }) {
+  const { state } = useViewer();
+  const fact = (flow: Flow): Fact => {
+    const leaves = flow.from.id === item.id;
+    const other = leaves ? flow.to : flow.from;
+    const track = state.tree.value.byId.get(other.track_id)?.name;
+    const notes = [track, flow.name, formatDuration(flow.to_ts - flow.from_ts)].filter(Boolean);
+    return [
+      leaves ? "To" : "From",
+      [<PlaceLink place={other} />, <span class="muted"> {notes.join(" · ")}</span>],
+    ];
+  };
+  return <Facts facts={item.flows.map(fact)} />;
+}
+
+export function Details() {
+  const { state } = useViewer();
+  const item = state.selected.value;
+  if (state.selectedId.value === null) {
+    return <Notice>Click a span or an instant to see its details.</Notice>;
+  }
+  if (!item) return null;
+  const facts: Fact[] = [
+    ...timing(item),
+    ["Start", formatTime(item.ts - state.trace.value.start)],
+    ["Timestamp", `${item.ts} ns`],
+    ["Track", pathOf(state.tree.value.byId.get(item.track_id))],
+    ["Parent", item.parent && <PlaceLink place={item.parent} />],
+    ["Category", item.category || null],
+    ["Source", item.file && (item.line === null ? item.file : `${item.file}:${item.line}`)],
+    ["Id", String(item.id)],
+  ];
+  return (
+    <div class="details">
+      <header>
+        <h2>{item.name || "(no name)"}</h2>
+        <span class="muted">{item.layer === "spans" ? "span" : "instant"}</span>
+        <IconButton icon="fit" label="Zoom to the selection" onClick={() => fitSelection(state)} />
+      </header>
+      <section>
+        <Facts facts={facts} />
+      </section>
+      {item.args.length > 0 && (
+        <section class="arguments">
+          <h3>Arguments</h3>
+          <Facts facts={item.args} />
+        </section>
+      )}
+      {item.flows.length > 0 && (
+        <section class="flows">
+          <h3>Flows</h3>
+          <FlowList item={item} />
+        </section>
+      )}
+    </div>
+  );
+}

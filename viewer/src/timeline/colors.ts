@@ -1,0 +1,74 @@
+import type { Label } from "../data/tile";
+import type { Theme } from "../state/preferences";
+
+/** Seventeen hues of nearly equal lightness, so that no name shouts and one ink suits them all. */
+const PALETTES: Record<Theme, number[]> = {
+  light: [
+    0x94bef3, 0xeeb889, 0x79c3a3, 0xc8ade8, 0xd6c481, 0x6ac0d4, 0xeda4a8, 0xacd198, 0xa6abe9,
+    0xeca88e, 0x7cd7d1, 0xd79bc3, 0xdab479, 0x8acef5, 0x88c194, 0xd6a8dc, 0xc2cb89,
+  ],
+  dark: [
+    0x426591, 0x8c5f36, 0x256b51, 0x6e5789, 0x796a2d, 0x076779, 0x8c4f54, 0x557544, 0x53578a,
+    0x8a533d, 0x1e7975, 0x7b496b, 0x7d5d27, 0x347293, 0x376943, 0x79537f, 0x697035,
+  ],
+};
+
+const CSS_COLORS = [
+  "canvas",
+  "surface",
+  "line",
+  "grid",
+  "text",
+  "muted",
+  "accent",
+  "danger",
+  "flow",
+  "font",
+] as const;
+
+export type Colors = Record<(typeof CSS_COLORS)[number], string> & { theme: Theme };
+
+const cache = new Map<Theme, Colors>();
+
+/** The stylesheet's colours, for canvases. `theme` must be the one that the page shows. */
+export function colorsOf(theme: Theme): Colors {
+  let colors = cache.get(theme);
+  if (!colors) {
+    const style = getComputedStyle(document.documentElement);
+    const named = CSS_COLORS.map((name) => [name, style.getPropertyValue(`--${name}`)]);
+    colors = { ...Object.fromEntries(named), theme } as Colors;
+    cache.set(theme, colors);
+  }
+  return colors;
+}
+
+/** FNV-1a, over no more of a name than it takes to tell names apart. */
+function hash(name: string): number {
+  let value = 0x811c9dc5;
+  for (let i = 0; i < Math.min(name.length, 200); i++) {
+    value = Math.imul(value ^ name.charCodeAt(i), 0x01000193);
+  }
+  return value >>> 0;
+}
+
+const hashes = new WeakMap<Label, number>();
+
+/** A label's RGB. Its own alpha is ignored: a span is never allowed to be invisible. */
+export function rgbOf(label: Label, theme: Theme): number {
+  if (label.argb) return label.argb & 0xffffff;
+  let value = hashes.get(label);
+  if (value === undefined) hashes.set(label, (value = hash(label.name)));
+  return PALETTES[theme][value % PALETTES[theme].length] as number;
+}
+
+export const cssColor = (rgb: number) => `#${rgb.toString(16).padStart(6, "0")}`;
+
+export const colorOfName = (name: string, theme: Theme) =>
+  cssColor(rgbOf({ name, argb: null }, theme));
+
+/** Near-black or white, whichever reads better on `rgb`. */
+export function inkOn(rgb: number): string {
+  const linear = (shift: number) => (((rgb >> shift) & 0xff) / 255) ** 2.2;
+  const luminance = 0.2126 * linear(16) + 0.7152 * linear(8) + 0.0722 * linear(0);
+  return luminance > 0.2 ? "#14171c" : "#ffffff";
+}

@@ -1,0 +1,206 @@
+/** Draws spans, instants, samples and losses. */
+import type { Label, Tile } from "../data/tile";
+import type { Entry, Lane } from "../state/layout";
+import { formatDuration } from "../time/format";
+import { type Colors, cssColor, inkOn, rgbOf } from "./colors";
+import type { Frame, Slice } from "./frame";
+import type { Raster } from "./raster";
+import { fillSharp, type Sheet } from "./surface";
+import { fitText } from "./text";
+
+/** A merged mark is shaded by its covered share, from this opacity up. */
+const FAINTEST = 0.55;
+const DIMMED = { rgb: 0x8a919c, opacity: 0.2 };
+const MIN_LABEL_WIDTH = 24;
+const LABEL_INSET = 4;
+const DIAMOND_RADIUS = 4.5;
+const MIN_LOSS_WIDTH = 3;
+const HATCH_SPACING = 7;
+const FADE_WIDTH = 24;
+
+interface Bar {
+  tile: Tile;
+  mark: number;
+  left: number;
+  right: number;
+  y: number;
+  height: number;
+}
+
+/** Collects one frame's marks, and paints them in as few canvas calls as it can. */
+export class MarkPainter {
+  private readonly labelled: Bar[] = [];
+  private readonly unfinished: Bar[] = [];
+  private readonly diamonds: Bar[] = [];
+  private readonly losses: { left: number; right: number; y: number; entry: Entry }[] = [];
+  private readonly matches = new Map<Label, boolean>();
+
+  constructor(
+    private readonly sheet: Sheet,
+    private readonly frame: Frame,
+    private readonly raster: Raster,
+    private readonly colors: Colors,
+    /** In lower case. Names without it are dimmed. */
+    private readonly searched: string,
+  ) {}
+
+  add(entry: Entry, lane: Lane): void {
+    for (const [row, slices] of this.frame.rows(lane)) {
+      const y = this.frame.yOf(lane, row);
+      if (lane.layer.kind === "losses") this.addLosses(slices, row, y, entry);
+      else if (lane.layer.kind === "spans") this.addSpans(slices, row, y, lane.rowHeight - 1);
+      else this.addTicks(slices, row, y, lane);
+    }
+  }
+
+  paint(): void {
+    this.raster.flush(this.sheet);
+    for (const bar of this.unfinished) this.paintUnfinished(bar);
+    for (const bar of this.labelled) this.paintLabel(bar);
+    for (const bar of this.diamonds) this.paintDiamond(bar);
+    for (const { left, right, y, entry } of this.losses) this.paintLoss(left, right, y, entry);
+  }
+
+  private isDimmed(label: Label): boolean {
+    if (!this.searched) return false;
+    let match = this.matches.get(label);
+    if (match === undefined) {
+      this.matches.set(label, (match = label.name.toLowerCase().includes(this.searched)));
+    }
+    return !match;
+  }
+
+  private fill(label: Label, left: number, right: number, opacity: number): void {
+    const { ratio } = this.sheet;
+    const from = Math.round(Math.max(left, -1) * ratio);
+    let to = Math.max(Math.round(right * ratio), from + Math.max(1, Math.floor(ratio)));
+    // A hairline tells neighbours of one colour apart.
+    if (right - left > 4) to--;
+    if (this.isDimmed(label)) this.raster.fill(from, to, DIMMED.rgb, DIMMED.opacity);
+    else this.raster.fill(from, to, rgbOf(label, this.colors.theme), opacity);
+  }
+
+  private addSpans(slices: Slice[], row: number, y: number, height: number): void {
+    this.raster.addRow(y, height);
+    this.frame.eachMark(slices, row, (tile, mark, from, to) => {
+      const left = Math.max(from, -1);
+      const right = Math.min(to, this.frame.width + 1);
+      const exact = tile.count(mark) === 1;
+      const opacity = exact ? 1 : FAINTEST + (1 - FAINTEST) * tile.covered(mark);
+      this.fill(tile.label(mark), left, right, opacity);
+      if (!exact || right - left < HATCH_SPACING) return;
+      const bar = { tile, mark, left, right, y, height };
+      if (tile.unfinished(mark)) this.unfinished.push(bar);
+      if (right - left >= MIN_LABEL_WIDTH) this.labelled.push(bar);
+    });
+  }
+
+  /** Samples are ticks. So are instants in a crowd; those with room become named diamonds. */
+  private addTicks(slices: Slice[], row: number, y: number, lane: Lane): void {
+    const height = lane.rowHeight - 1;
+    this.raster.addRow(y + 2, height - 4);
+    const ticks: Bar[] = [];
+    this.frame.eachMark(slices, row, (tile, mark, left, right) => {
+      this.fill(tile.label(mark), left - 0.5, Math.max(right, left + 1), 1);
+      if (lane.layer.kind === "instants") ticks.push({ tile, mark, left, right, y, height });
+    });
+    ticks.forEach((tick, position) => {
+      const before = ticks[position - 1]?.right ?? -Infinity;
+      const after = ticks[position + 1]?.left ?? this.frame.width + DIAMOND_RADIUS;
+      if (Math.min(tick.left - before, after - tick.left) < DIAMOND_RADIUS) return;
+      this.diamonds.push({ ...tick, right: after });
+    });
+  }
+
+  private addLosses(slices: Slice[], row: number, y: number, entry: Entry): void {
+    this.frame.eachMark(slices, row, (_tile, _mark, from, to) => {
+      const left = Math.max(from, 0);
+      const right = Math.max(Math.min(to, this.frame.width), left + MIN_LOSS_WIDTH);
+      const before = this.losses.at(-1);
+      if (before?.y === y && left <= before.right) before.right = Math.max(before.right, right);
+      else this.losses.push({ left, right, y, entry });
+    });
+  }
+
+  private paintLabel({ tile, mark, left, right, y, height }: Bar): void {
+    const { ctx } = this.sheet;
+    const label = tile.label(mark);
+    const x = Math.round(Math.max(left, 0)) + LABEL_INSET;
+    const room = right - x - 2;
+    const name = fitText(ctx, label.name, room);
+    const baseline = y + height - 4;
+    const dimmed = this.isDimmed(label);
+    ctx.fillStyle = dimmed ? this.colors.muted : inkOn(rgbOf(label, this.colors.theme));
+    ctx.fillText(name.text, x, baseline);
+    if (room - name.width < 70) return;
+    const length = tile.end(mark) - tile.start(mark);
+    ctx.globalAlpha = 0.62;
+    const note = tile.unfinished(mark) ? "unfinished" : formatDuration(length);
+    ctx.fillText(note, x + name.width + 7, baseline);
+    ctx.globalAlpha = 1;
+  }
+
+  /** Hatched along its length, and fading out where an end would be. */
+  private paintUnfinished({ left, right, y, height }: Bar): void {
+    const { ctx } = this.sheet;
+    ctx.fillStyle = hatch(this.sheet, this.colors.canvas);
+    ctx.fillRect(left, y, right - left, height);
+    const fadeFrom = Math.max(right - FADE_WIDTH, (left + right) / 2);
+    const fade = ctx.createLinearGradient(fadeFrom, 0, right, 0);
+    fade.addColorStop(0, `${this.colors.canvas}00`);
+    fade.addColorStop(1, this.colors.canvas);
+    ctx.fillStyle = fade;
+    ctx.fillRect(fadeFrom, y, right - fadeFrom, height);
+  }
+
+  private paintDiamond({ tile, mark, left: x, right: next, y, height }: Bar): void {
+    const { ctx } = this.sheet;
+    const label = tile.label(mark);
+    if (this.isDimmed(label)) return;
+    const middle = y + height / 2;
+    ctx.beginPath();
+    ctx.moveTo(x - DIAMOND_RADIUS, middle);
+    ctx.lineTo(x, middle - DIAMOND_RADIUS - 1);
+    ctx.lineTo(x + DIAMOND_RADIUS, middle);
+    ctx.lineTo(x, middle + DIAMOND_RADIUS + 1);
+    ctx.fillStyle = cssColor(rgbOf(label, this.colors.theme));
+    ctx.fill();
+    const room = next - x - 4 * DIAMOND_RADIUS;
+    if (room < 2 * MIN_LABEL_WIDTH) return;
+    const more = tile.count(mark) > 1 ? ` +${tile.count(mark) - 1}` : "";
+    ctx.fillStyle = this.colors.muted;
+    ctx.fillText(fitText(ctx, label.name + more, room).text, x + DIAMOND_RADIUS + 3, middle + 3.5);
+  }
+
+  /** A solid mark in the lane, and a wash down the whole track, whose data it puts in doubt. */
+  private paintLoss(left: number, right: number, y: number, entry: Entry): void {
+    const { ctx } = this.sheet;
+    ctx.fillStyle = this.colors.danger;
+    ctx.globalAlpha = 0.16;
+    fillSharp(this.sheet, left, entry.top - this.frame.top, right - left, entry.height);
+    ctx.globalAlpha = 1;
+    fillSharp(this.sheet, left, y, right - left, 12);
+    ctx.fillStyle = this.colors.canvas;
+    ctx.fillText(fitText(ctx, "data lost", right - left - 6).text, left + LABEL_INSET, y + 10);
+  }
+}
+
+const hatches = new Map<string, CanvasPattern | string>();
+
+function hatch({ ctx, ratio }: Sheet, color: string): CanvasPattern | string {
+  const key = `${color}/${ratio}`;
+  let pattern = hatches.get(key);
+  if (!pattern) {
+    const size = Math.round(HATCH_SPACING * ratio);
+    const cell = new OffscreenCanvas(size, size);
+    const pen = cell.getContext("2d");
+    if (pen) pen.fillStyle = `${color}55`;
+    for (let y = 0; y < size; y++) {
+      for (const wrap of [0, size]) pen?.fillRect(size - y - wrap, y, Math.round(2 * ratio), 1);
+    }
+    const made = ctx.createPattern(cell, "repeat");
+    made?.setTransform(new DOMMatrix().scale(1 / ratio));
+    hatches.set(key, (pattern = made ?? "transparent"));
+  }
+  return pattern;
+}

@@ -1,0 +1,72 @@
+/** The tracks themselves. Hovering and selecting draw on the overlay, and leave this alone. */
+import { batch } from "@preact/signals";
+import type { State } from "../state/state";
+import { colorsOf } from "./colors";
+import { Frame } from "./frame";
+import { MarkPainter } from "./marks";
+import { Raster } from "./raster";
+import { fillSharp, type Painter, type Sheet } from "./surface";
+import { setFont } from "./text";
+import { drawValues } from "./values";
+
+/** No row of marks is lower, so this bounds how many a screen can hold. */
+const LOWEST_ROW = 10;
+
+function drawBackdrop(sheet: Sheet, state: State): void {
+  const { ctx, width, height } = sheet;
+  const colors = colorsOf(state.theme.value);
+  ctx.fillStyle = colors.canvas;
+  ctx.fillRect(0, 0, width + 1, height + 1);
+  ctx.fillStyle = colors.grid;
+  for (const { x } of state.ticks.value) fillSharp(sheet, x, 0, 1, height);
+  for (const entry of state.visibleEntries.value) {
+    const y = entry.top - state.top.value;
+    const isHeading = entry.lanes.length === 0;
+    ctx.fillStyle = colors.surface;
+    if (isHeading) fillSharp(sheet, 0, y, width, entry.height);
+    ctx.fillStyle = colors.line;
+    fillSharp(sheet, 0, y + entry.height - 1, width, 1);
+  }
+}
+
+export function scenePainter(state: State): Painter {
+  const raster = new Raster();
+  const setDrawn = (drawn: boolean) => {
+    state.drawn.value = drawn;
+    document.documentElement.dataset.state = drawn ? "ready" : "loading";
+    if (drawn && !state.painted.peek()) {
+      performance.mark("traceglass:first-paint");
+      state.painted.value = true;
+    }
+  };
+
+  return {
+    resized(width, height) {
+      batch(() => {
+        state.width.value = width;
+        state.height.value = height;
+      });
+    },
+
+    invalidated: () => setDrawn(false),
+
+    draw(sheet) {
+      const colors = colorsOf(state.theme.value);
+      const trace = state.trace.value;
+      const frame = new Frame(state);
+      setFont(sheet, colors);
+      drawBackdrop(sheet, state);
+      raster.begin(Math.max(sheet.ctx.canvas.width, 1), Math.ceil(sheet.height / LOWEST_ROW) + 2);
+      const searched = state.searchText.value.toLowerCase();
+      const marks = new MarkPainter(sheet, frame, raster, colors, searched);
+      for (const entry of state.visibleEntries.value) {
+        for (const lane of entry.lanes) {
+          if (lane.layer.kind === "values") drawValues(sheet, frame, lane, colors, trace.end);
+          else marks.add(entry, lane);
+        }
+      }
+      marks.paint();
+      setDrawn(state.tiles.require(frame.wanted, trace.generation));
+    },
+  };
+}
