@@ -49,6 +49,16 @@ async function json<Reply>(path: string, signal?: AbortSignal, body?: object): P
   return JSON.parse(asText(await request(path, signal, body)), reviveTimes) as Reply;
 }
 
+/** Converts its few times by hand: a reviver is slow over thousands of tracks. */
+async function describe(): Promise<Data.Description> {
+  type Range = Record<"start" | "end", string>;
+  const exact = ({ start, end }: Range) => ({ start: BigInt(start), end: BigInt(end) });
+  const trace = JSON.parse(asText(await request("trace"))) as Range & {
+    window: Range | null;
+  } & Omit<Data.Description, keyof Range | "window">;
+  return { ...trace, ...exact(trace), window: trace.window && exact(trace.window) };
+}
+
 const toWire = ({ track, layer, level, index, band }: TileAddress) => ({
   track,
   layer,
@@ -60,7 +70,7 @@ const toWire = ({ track, layer, level, index, band }: TileAddress) => ({
 /** The routes of docs/http.md, relative to the page. */
 export const httpSource: DataSource = {
   capabilities: new Set<Capability>(["overview", "item", "search", "flows", "summary", "query"]),
-  describe: () => json("trace"),
+  describe,
   tiles: async (addresses, signal) =>
     decodeTiles(await request("tiles", signal, { tiles: addresses.map(toWire) }), addresses),
   overview: async (bins, signal) =>

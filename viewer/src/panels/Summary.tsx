@@ -38,28 +38,28 @@ export function Summary() {
     <table class="summary">
       <thead>
         <tr>
-          <th>Name</th>
-          <th class="share" />
           <th class="number">Self time</th>
+          <th class="share" />
           <th class="number">Total time</th>
           <th class="number">Count</th>
+          <th>Name</th>
         </tr>
       </thead>
       <tbody>
         {summary.value.map(({ name, count, total, self }) => (
           <tr onClick={() => find(name)}>
+            <td class="number">{duration(self)}</td>
+            <td>
+              <div class="bar" style={{ width: `${(100 * Number(self)) / largest}%` }} />
+            </td>
+            <td class="number">{duration(total)}</td>
+            <td class="number">{formatCount(count)}</td>
             <td>
               <button class="label" title={name}>
                 <Swatch name={name} />
                 <span class="name">{name}</span>
               </button>
             </td>
-            <td>
-              <div class="bar" style={{ width: `${(100 * Number(self)) / largest}%` }} />
-            </td>
-            <td class="number">{duration(self)}</td>
-            <td class="number">{duration(total)}</td>
-            <td class="number">{formatCount(count)}</td>
           </tr>
         ))}
       </tbody>

@@ -8,6 +8,7 @@ import type { Sheet } from "./surface";
 /** Canvases lose precision far outside the screen, so ends are drawn no further away than this. */
 const FAR = 20_000;
 const HEAD = 7;
+const EDGE = 6;
 
 /** The middle of a place's row, or of whatever hides it. Null if its track is filtered out. */
 function anchorY(state: State, place: Place): number | null {
@@ -22,10 +23,13 @@ function anchorY(state: State, place: Place): number | null {
   return capped ? entry.top + entry.height - MORE_HEIGHT / 2 : null;
 }
 
-function drawArrow({ ctx }: Sheet, from: Point, to: Point): void {
+function drawArrow({ ctx }: Sheet, start: Point, end: Point): void {
+  // Arrows keep to the edges of their rows, clear of the labels.
+  const down = Math.sign(end.y - start.y);
+  const from = { x: start.x, y: start.y + (down || -1) * EDGE };
+  const to = { x: end.x, y: end.y - (down || 1) * EDGE };
   const bend = clamp(Math.abs(to.x - from.x) / 2, 14, 90);
-  // An arrow along one row arches, or it would lie over the labels between its ends.
-  const lift = from.y === to.y ? Math.min(bend / 3, 16) : 0;
+  const lift = down === 0 ? Math.min(bend / 3, 16) : 0;
   ctx.beginPath();
   ctx.moveTo(from.x, from.y);
   ctx.bezierCurveTo(

@@ -70,12 +70,12 @@ export class MarkPainter {
     return !match;
   }
 
-  private fill(label: Label, left: number, right: number, opacity: number): void {
+  private fill(label: Label, left: number, right: number, opacity = 1, parted = false): void {
     const { ratio } = this.sheet;
     const from = Math.round(Math.max(left, -1) * ratio);
     let to = Math.max(Math.round(right * ratio), from + Math.max(1, Math.floor(ratio)));
     // A hairline tells neighbours of one colour apart.
-    if (right - left > 4) to--;
+    if (parted && right - left > 4) to--;
     if (this.isDimmed(label)) this.raster.fill(from, to, DIMMED.rgb, DIMMED.opacity);
     else this.raster.fill(from, to, rgbOf(label, this.colors.theme), opacity);
   }
@@ -87,7 +87,8 @@ export class MarkPainter {
       const right = Math.min(to, this.frame.width + 1);
       const exact = tile.count(mark) === 1;
       const opacity = exact ? 1 : FAINTEST + (1 - FAINTEST) * tile.covered(mark);
-      this.fill(tile.label(mark), left, right, opacity);
+      // Merged neighbours overlap a little, or rounding would comb a solid run with false gaps.
+      this.fill(tile.label(mark), left, exact ? right : right + 1, opacity, exact);
       if (!exact || right - left < HATCH_SPACING) return;
       const bar = { tile, mark, left, right, y, height };
       if (tile.unfinished(mark)) this.unfinished.push(bar);
@@ -101,7 +102,7 @@ export class MarkPainter {
     this.raster.addRow(y + 2, height - 4);
     const ticks: Bar[] = [];
     this.frame.eachMark(slices, row, (tile, mark, left, right) => {
-      this.fill(tile.label(mark), left - 0.5, Math.max(right, left + 1), 1);
+      this.fill(tile.label(mark), left - 0.5, Math.max(right, left + 1));
       if (lane.layer.kind === "instants") ticks.push({ tile, mark, left, right, y, height });
     });
     ticks.forEach((tick, position) => {

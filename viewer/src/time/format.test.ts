@@ -1,0 +1,56 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { scene } from "./arbitraries";
+import { formatDuration, formatExact, formatScale, formatTime, formatValue } from "./format";
+import { ticksFor } from "./ticks";
+import { shareOf } from "./viewport";
+
+function parseTime(text: string): bigint {
+  const [, whole = "", decimals = "", unit = "ns"] =
+    /^(-?\d+)\.?([\d ]*?) ?([^\d ]+)?$/.exec(text) ?? [];
+  const digits = 3 * ["ns", "µs", "ms", "s"].indexOf(unit);
+  return BigInt(whole + decimals.replaceAll(" ", "").padEnd(digits, "0"));
+}
+
+test("times read naturally", () => {
+  expect(formatTime(1_250_300_001n)).toBe("1.250 300 001 s");
+  expect([0n, 40n, 1500n, -2_000_000n].map(formatExact)).toEqual([
+    "0 ns",
+    "40 ns",
+    "1.5 µs",
+    "-2 ms",
+  ]);
+  expect([0.25, 12_345_678, 999_999].map(formatDuration)).toEqual(["0.25 ns", "12.35 ms", "1 ms"]);
+});
+
+test("values read naturally", () => {
+  expect(formatValue(-1234567, "bytes")).toBe("-1,234,567 bytes");
+  expect(formatScale(221_345_678, "bytes")).toBe("221.3M bytes");
+  expect([0, 0.5, 1e30].map((value) => formatScale(value, null))).toEqual([
+    "0",
+    "0.5",
+    "1.000e+30",
+  ]);
+});
+
+test("an exact time loses no digit", () => {
+  fc.assert(
+    fc.property(fc.bigInt(-(2n ** 63n), 2n ** 63n), fc.bigInt(0n, 18n), (ns, dropped) => {
+      const value = ns / 10n ** dropped;
+      expect(parseTime(formatExact(value))).toBe(value);
+    }),
+  );
+});
+
+test("each tick stands exactly where its label says, with room for the label", () => {
+  fc.assert(
+    fc.property(scene, ({ trace, view }) => {
+      const ticks = ticksFor(view, trace.start, 1200);
+      expect(ticks.length).toBeGreaterThan(0);
+      ticks.forEach(({ x, label }, index) => {
+        expect(shareOf(view, trace.start + parseTime(label)) * 1200).toBe(x);
+        expect((ticks[index + 1]?.x ?? Infinity) - x).toBeGreaterThan(label.length * 6.5);
+      });
+    }),
+  );
+});
