@@ -133,6 +133,7 @@ function Tracks() {
           onPointerMove={(event) => {
             if (!event.buttons) state.pointer.value = pointIn(event.currentTarget, event);
           }}
+          onPointerUp={(event) => (state.pointer.value = pointIn(event.currentTarget, event))}
           onPointerLeave={() => (state.pointer.value = null)}
           onDblClick={(event) => zoomToMarkAt(state, pointIn(event.currentTarget, event))}
         />

@@ -1,6 +1,6 @@
 /** What the user can do to the view, whether by pointer, key or panel. */
 import { batch, type Signal } from "@preact/signals";
-import type { Place, TimeRange } from "../data/types";
+import type { Item, Place, TimeRange } from "../data/types";
 import * as viewport from "../time/viewport";
 import { lineage, rowOf } from "./layout";
 import type { PanelId, State } from "./state";
@@ -79,8 +79,14 @@ export function select(state: State, id: number | null): void {
   });
 }
 
-export function extentOf(state: State, { ts, dur }: Place): TimeRange {
-  return { start: ts, end: dur === null ? state.trace.value.end : ts + dur };
+/** Where a place is drawn to. An unfinished span has an end only if its parent does. */
+export function endOf(place: Place | Item): bigint | null {
+  if (place.dur !== null) return place.ts + place.dur;
+  return "parent" in place && place.parent ? endOf(place.parent) : null;
+}
+
+function extentOf(state: State, place: Place): TimeRange {
+  return { start: place.ts, end: endOf(place) ?? state.trace.value.end };
 }
 
 export function fitRange(state: State, range: TimeRange): void {

@@ -53,9 +53,16 @@ function hash(name: string): number {
 
 const hashes = new WeakMap<Label, number>();
 
+/** Moves a colour that would vanish into the backdrop just far enough from it. */
+function offBackdrop(rgb: number, theme: Theme): number {
+  const channels = [rgb >> 16, (rgb >> 8) & 0xff, rgb & 0xff];
+  if (theme === "light") return Math.min(...channels) > 0xe8 ? rgb - 0x202020 : rgb;
+  return Math.max(...channels) < 0x30 ? rgb + 0x303030 : rgb;
+}
+
 /** A label's RGB. Its own alpha is ignored: a span is never allowed to be invisible. */
 export function rgbOf(label: Label, theme: Theme): number {
-  if (label.argb) return label.argb & 0xffffff;
+  if (label.argb) return offBackdrop(label.argb & 0xffffff, theme);
   let value = hashes.get(label);
   if (value === undefined) hashes.set(label, (value = hash(label.name)));
   return PALETTES[theme][value % PALETTES[theme].length] as number;

@@ -1,5 +1,5 @@
 /** What lies over the tracks: arrows, the selection, the hovered mark and the measured range. */
-import { extentOf } from "../state/actions";
+import { endOf } from "../state/actions";
 import { rowOf } from "../state/layout";
 import type { State } from "../state/state";
 import { clamp } from "../time/viewport";
@@ -51,7 +51,8 @@ function drawSelection(sheet: Sheet, frame: Frame, state: State): void {
   drawFlows(sheet, frame, state, item.flows, colors.flow);
   const row = rowOf(state.layout.value, item);
   if (!row) return;
-  const right = item.dur === null ? Infinity : frame.xOf(extentOf(state, item).end);
+  const end = endOf(item);
+  const right = end === null ? Infinity : frame.xOf(end);
   const least = item.layer === "spans" ? MIN_OUTLINE : INSTANT_OUTLINE;
   sheet.ctx.strokeStyle = colors.text;
   sheet.ctx.lineWidth = 2;
