@@ -1,0 +1,58 @@
+/* The recorder's runtime, in the subset that C99 and C++11 share.
+ *
+ * Every executable and library carries its own copy of this code, and all copies work on one block
+ * of data (state.h). That data never points into a library, so any of them can be unloaded. */
+#ifndef TRACEGLASS_RUNTIME_H
+#define TRACEGLASS_RUNTIME_H
+#ifndef TRACEGLASS_SHOW_WARNINGS
+#pragma GCC system_header
+#endif
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wattributes" /* noinline on what is inline for linkage alone */
+
+#define TG_RT_INLINE static inline __attribute__((always_inline, unused))
+/* Code that runs rarely is not optimised: most of a user's compile time would go there. */
+#ifdef TG_RT_EXTERN
+#define TG_RT_RARE __attribute__((noinline, cold))
+#elif defined(__clang__)
+#define TG_RT_RARE __attribute__((noinline, optnone))
+#else
+#define TG_RT_RARE __attribute__((noinline, optimize("O0")))
+#endif
+#define TG_RT_COLD TG_RT TG_RT_RARE
+#define TG_RT_COLD_API TG_RT_API TG_RT_RARE
+
+TG_RT_OPEN
+/* Each part builds on those before it. */
+/* clang-format off */
+#include "os_linux.h"
+#include "text.h"
+#include "state.h"
+#include "items.h"
+#include "file.h"
+#include "sites.h"
+#include "clock.h"
+#include "buffers.h"
+#include "off_cpu.h"
+#include "threads.h"
+#include "cursor.h"
+#include "snapshot.h"
+#include "spans.h"
+#include "events.h"
+#include "settings.h"
+#include "control.h"
+/* clang-format on */
+TG_RT_CLOSE
+
+#if __has_include("../listener/listener.h")
+#include "../listener/listener.h"
+#define TG_RT_HAS_LISTENER
+#endif
+
+TG_RT_OPEN
+#include "startup.h"
+TG_RT_CLOSE
+
+#pragma GCC diagnostic pop
+#endif

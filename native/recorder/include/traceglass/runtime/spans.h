@@ -1,0 +1,267 @@
+/* Spans on a thread's stack. tg_rt_begin and tg_rt_end are the fast path; whatever is unusual
+ * (limits, arguments, a full buffer, an expired clock scale) goes through the general one. */
+
+TG_RT_INLINE tg_span tg_rt_push(tg_rt_thread* thread, uint32_t site, uint32_t flags, int64_t time) {
+  tg_rt_open_span* open = ++thread->top;
+  tg_span span = {++thread->token};
+  open->token = span.token;
+  open->start = time;
+  open->site = site;
+  open->flags = flags;
+  open->children = 0;
+  return span;
+}
+
+TG_RT void tg_rt_count_skipped(tg_rt_open_span* parent, uint64_t count) {
+  if (!(parent->flags & TG_RT_SCOPE_HAS_SKIPPED)) parent->skipped = 0;
+  parent->flags |= TG_RT_SCOPE_HAS_SKIPPED;
+  parent->skipped += count;
+}
+
+TG_RT_INLINE int tg_rt_is_muted(const tg_rt_thread* thread, uint32_t status) {
+  return thread->muted && (status & TG_STATUS_FORCED) != TG_STATUS_FORCED;
+}
+
+/* A span that a limit drops is not pushed, so the same limit drops all that is inside it. */
+TG_RT_INLINE int tg_rt_exceeds_limit(const tg_rt_thread* thread) {
+  uint64_t depth = (uint64_t)(thread->top - thread->stack);
+  const tg_rt_settings* limits = &thread->settings;
+  return (limits->max_depth && depth >= limits->max_depth) ||
+         (limits->max_children && depth > 0 && thread->top->children >= limits->max_children);
+}
+
+/* Lists the provisional spans from the `first` on behind the published records. */
+TG_RT void tg_rt_show_provisional(tg_rt_thread* thread, uint32_t first) {
+  uint32_t words = thread->provisional * TG_RT_STILL_OPEN_WORDS;
+  if (thread->used + words >= thread->capacity) {
+    if (!tg_rt_make_room(thread, words)) return;
+    first = 0;
+  }
+  for (uint32_t i = first; i < thread->provisional; ++i) {
+    const tg_rt_open_span* open = thread->top + 1 - thread->provisional + i;
+    uint64_t* out = thread->words + thread->used + i * TG_RT_STILL_OPEN_WORDS;
+    out[0] = TG_RT_STILL_OPEN | TG_RT_STILL_OPEN_WORDS << 8;
+    out[1] = open->site | (uint64_t)TG_RT_HAS_TIME << 32;
+    out[2] = (uint64_t)open->start;
+  }
+  tg_rt_publish(thread, thread->used | (uint64_t)words << 32);
+}
+
+/* Room is made before the clock is read, so that a write to the file is not part of the span. */
+TG_RT tg_span tg_rt_open(tg_rt_thread* thread, uint32_t site, uint32_t flags, const tg_rt_arg* args,
+                         size_t count) {
+  ++thread->top->children;
+  if (flags & TG_RT_SCOPE_PROVISIONAL) {
+    tg_span span = tg_rt_push(thread, site, flags, tg_rt_time(thread));
+    tg_rt_show_provisional(thread, thread->provisional++);
+    return span;
+  }
+  if (thread->provisional) tg_rt_confirm_provisional(thread);
+  if (count) {
+    tg_rt_item item = tg_rt_make_item(TG_RT_BEGIN, site, 0, args, count);
+    if (thread->words) tg_rt_reserve(thread, 64);
+    tg_rt_write(thread, &item, tg_rt_time(thread));
+  } else if (!(flags & TG_RT_SCOPE_HIDDEN) && tg_rt_reserve(thread, 1)) {
+    tg_rt_put_begin(thread, site, tg_rt_step_to(thread, tg_rt_time(thread)));
+  } else {
+    tg_rt_time(thread);
+  }
+  return tg_rt_push(thread, site, flags, thread->latest);
+}
+
+TG_RT __attribute__((noinline)) tg_span tg_rt_begin_generally(tg_rt_site* site, uint32_t flags,
+                                                              const tg_rt_arg* args, size_t count) {
+  tg_span span = {0};
+  tg_rt_thread* thread = tg_rt_enter();
+  if (!thread) return span;
+  const tg_rt_entry* entry = tg_rt_use_site(thread, site);
+  uint32_t status = entry ? TG_RT_LOAD(entry->status) : 0;
+  if (status == TG_STATUS_OFF) {
+    /* neither recorded nor counted */
+  } else if (tg_rt_is_muted(thread, status) || tg_rt_exceeds_limit(thread) ||
+             (thread->top == thread->stack_end && !tg_rt_grow_stack(thread))) {
+    tg_rt_count_skipped(thread->top, status & TG_STATUS_ON);
+  } else {
+    if (!(status & TG_STATUS_ON)) flags = TG_RT_SCOPE_HIDDEN, count = 0;
+    if (status & TG_STATUS_SKIP_NESTED) flags |= TG_RT_SCOPE_MUTES, ++thread->muted;
+    span = tg_rt_open(thread, entry->id, flags, args, count);
+    if (thread->settings.off_cpu & TG_RT_OFF_CPU_SPAN) {
+      thread->top->flags |= TG_RT_SCOPE_HAS_CPU;
+      thread->top->cpu = tg_os_time(TG_RT_THREAD_CPU_CLOCK);
+    }
+  }
+  tg_rt_leave(thread);
+  return span;
+}
+
+TG_RT void tg_rt_write_end(tg_rt_thread* thread, const tg_rt_open_span* open, int64_t time,
+                           int64_t cpu_time) {
+  tg_rt_arg args[3];
+  size_t count = 0;
+  if ((open->flags & TG_RT_SCOPE_HAS_SKIPPED) && open->skipped)
+    args[count++] = tg_rt_uint("skipped", open->skipped);
+  if (open->flags & TG_RT_SCOPE_HAS_CPU) {
+    int64_t duration = time - open->start, cpu = cpu_time - open->cpu;
+    if (cpu > duration) cpu = duration;
+    args[count++] = tg_rt_int("cpu_ns", cpu);
+    args[count++] = tg_rt_int("off_cpu_ns", duration - cpu);
+  }
+  if (count) {
+    tg_rt_item item = tg_rt_make_item(TG_RT_END, 0, 0, args, count);
+    tg_rt_write(thread, &item, time);
+    return;
+  }
+  if (thread->provisional) tg_rt_confirm_provisional(thread);
+  if (tg_rt_reserve(thread, 1)) tg_rt_put_end(thread, tg_rt_step_to(thread, time));
+}
+
+TG_RT void tg_rt_pop(tg_rt_thread* thread, int64_t shortest) {
+  tg_rt_open_span* open = thread->top;
+  int64_t cpu_time = open->flags & TG_RT_SCOPE_HAS_CPU ? tg_os_time(TG_RT_THREAD_CPU_CLOCK) : 0;
+  int64_t time = tg_rt_time(thread), duration = time - open->start;
+  int is_short = (open->flags & TG_RT_SCOPE_PROVISIONAL) && duration < shortest;
+  if (open->flags & TG_RT_SCOPE_MUTES) --thread->muted;
+  if (is_short || (open->flags & TG_RT_SCOPE_HIDDEN)) {
+    uint64_t inside = open->flags & TG_RT_SCOPE_HAS_SKIPPED ? open->skipped : 0;
+    tg_rt_count_skipped(--thread->top, inside + (uint64_t)is_short);
+    --thread->top->children;
+    if (is_short) tg_rt_show_provisional(thread, --thread->provisional);
+    return;
+  }
+  tg_rt_write_end(thread, open, time, cpu_time);
+  --thread->top;
+  if (thread->settings.slow_ns && (uint64_t)duration >= thread->settings.slow_ns)
+    tg_rt_after_slow_span(thread, open->site, time);
+}
+
+TG_RT tg_rt_open_span* tg_rt_find_open(tg_rt_thread* thread, tg_span span) {
+  for (tg_rt_open_span* open = thread->top; open > thread->stack; --open)
+    if (open->token == span.token) return open;
+  return NULL;
+}
+
+/* A span from before the recording or the fork is no mistake, and neither is a second end. */
+TG_RT_COLD void tg_rt_check_stray_end(tg_rt_thread* thread, tg_span span) {
+  uint32_t stream = (uint32_t)(span.token >> TG_RT_TOKEN_BITS);
+  uint32_t mask = (1u << (64 - TG_RT_TOKEN_BITS)) - 1;
+  if (stream != (thread->stream & mask) &&
+      stream > (TG_RT_LOAD(thread->shared->first_stream) & mask))
+    tg_rt_write_note(thread, "ended_on_another_thread", "warning", 1,
+                     "A span was ended on another thread than the one that began it. That end was "
+                     "ignored.");
+}
+
+TG_RT_API __attribute__((noinline)) void tg_rt_end_unless_short(tg_span span, int64_t shortest) {
+  tg_rt_thread* thread = span.token ? tg_rt_enter() : NULL;
+  if (!thread) return;
+  tg_rt_open_span* open = tg_rt_find_open(thread, span);
+  if (!open) {
+    tg_rt_check_stray_end(thread, span);
+  } else {
+    if (open != thread->top)
+      tg_rt_write_note(thread, "ended_with_parent", "warning", (uint64_t)(thread->top - open),
+                       "Spans were still open when the span around them ended, and were ended "
+                       "with it.");
+    while (thread->top >= open) tg_rt_pop(thread, shortest);
+  }
+  tg_rt_leave(thread);
+}
+
+/* Gives the time and the step since the last record, if the fast path can write them. */
+TG_RT_INLINE int tg_rt_can_write_word(tg_rt_thread* thread, int64_t* time, uint64_t* delta) {
+  int is_fresh = tg_rt_read_clock(&thread->clock, time);
+  *delta = (uint64_t)(*time - thread->last);
+  return is_fresh && *delta >> 32 == 0 && thread->used < thread->capacity;
+}
+
+TG_RT_API __attribute__((noinline)) tg_span tg_rt_begin(tg_rt_site* site) {
+  tg_rt_thread* thread = tg_rt_self;
+  const tg_rt_entry* entry = TG_RT_LOAD(site->entry);
+  if (__builtin_expect(thread && entry, 1)) {
+    uint64_t epoch = TG_RT_LOAD(thread->shared->epoch), delta;
+    uint32_t id = TG_RT_LOAD(entry->plain_id);
+    int64_t time;
+    if (__builtin_expect(thread->ready == epoch && id != 0, 1)) {
+      tg_rt_mark_busy(thread);
+      if (__builtin_expect(
+              tg_rt_can_write_word(thread, &time, &delta) && thread->top != thread->stack_end, 1)) {
+        thread->last = time;
+        tg_rt_put_begin(thread, id, delta);
+        tg_span span = tg_rt_push(thread, id, 0, time);
+        TG_RT_STORE(thread->ready, epoch);
+        return span;
+      }
+      TG_RT_STORE(thread->ready, 0);
+    } else if (TG_RT_LOAD(entry->status) == TG_STATUS_OFF && TG_RT_LOAD(entry->is_defined)) {
+      tg_span none = {0};
+      return none;
+    }
+  }
+  return tg_rt_begin_generally(site, 0, NULL, 0);
+}
+
+TG_RT_API __attribute__((noinline)) void tg_rt_end(tg_span span) {
+  tg_rt_thread* thread = tg_rt_self;
+  if (__builtin_expect(thread != NULL, 1)) {
+    uint64_t epoch = TG_RT_LOAD(thread->shared->epoch), delta;
+    int64_t time;
+    if (__builtin_expect(thread->ready == epoch, 1)) {
+      tg_rt_mark_busy(thread);
+      tg_rt_open_span* open = thread->top;
+      if (__builtin_expect(tg_rt_can_write_word(thread, &time, &delta) && span.token != 0 &&
+                               open->token == span.token && open->flags == 0,
+                           1)) {
+        thread->last = time;
+        thread->top = open - 1;
+        tg_rt_put_end(thread, delta);
+        TG_RT_STORE(thread->ready, epoch);
+        return;
+      }
+      TG_RT_STORE(thread->ready, epoch);
+    }
+  }
+  tg_rt_end_unless_short(span, 0);
+}
+
+TG_RT_API tg_span tg_rt_begin_with(tg_rt_site* site, const tg_rt_arg* args, size_t count) {
+  return tg_rt_begin_generally(site, 0, args, count);
+}
+
+TG_RT_API tg_span tg_rt_begin_provisional(tg_rt_site* site) {
+  return tg_rt_begin_generally(site, TG_RT_SCOPE_PROVISIONAL, NULL, 0);
+}
+
+/* How many recorded spans lie inside `open`: the way a record points at an open span. */
+TG_RT uint32_t tg_rt_levels_up(const tg_rt_thread* thread, const tg_rt_open_span* open) {
+  uint32_t levels = 0;
+  while (++open <= thread->top) levels += !(open->flags & TG_RT_SCOPE_HIDDEN);
+  return levels;
+}
+
+TG_RT_API void tg_rt_annotate(tg_span span, const tg_rt_arg* args, size_t count) {
+  tg_rt_thread* thread = tg_rt_enter();
+  if (!thread) return;
+  const tg_rt_open_span* open = tg_rt_find_open(thread, span);
+  if (open && !(open->flags & TG_RT_SCOPE_HIDDEN)) {
+    tg_rt_item item =
+        tg_rt_make_item(TG_RT_ANNOTATE, 0, tg_rt_levels_up(thread, open), args, count);
+    tg_rt_write(thread, &item, 0);
+  }
+  tg_rt_leave(thread);
+}
+
+TG_RT_API tg_span tg_current_span(void) {
+  tg_span span = {0};
+  tg_rt_thread* thread = tg_rt_wants(0) ? tg_rt_enter() : NULL;
+  if (!thread) return span;
+  tg_rt_open_span* open = thread->top;
+  while (open->flags & TG_RT_SCOPE_HIDDEN) --open;
+  span.token = open->token;
+  if (span.token && !(open->flags & TG_RT_SCOPE_ANCHORED)) {
+    tg_rt_item item = tg_rt_make_item(TG_RT_ANCHOR, 0, span.token, NULL, 0);
+    tg_rt_write(thread, &item, 0);
+    open->flags |= TG_RT_SCOPE_ANCHORED;
+  }
+  tg_rt_leave(thread);
+  return span;
+}
