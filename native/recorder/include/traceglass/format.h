@@ -7,7 +7,8 @@
 
 #define TG_RT_MAGIC UINT64_C(0x0a1a0a0d52475489) /* \x89 T G R \r \n \x1a \n */
 
-enum { TG_RT_FORMAT_VERSION = 1, TG_RT_FILE_IS_RING = 1, TG_RT_FILE_IS_COPY = 2 };
+enum { TG_RT_FORMAT_VERSION = 1 };
+enum { TG_RT_FILE_IS_RING = 1, TG_RT_FILE_IS_COPY = 2, TG_RT_FILE_WAS_FULL = 4 };
 
 typedef struct tg_rt_file_header {
   uint64_t magic;

@@ -5,7 +5,7 @@
 
 enum {
   TG_RT_SMALL_BUFFER = 1 << 10, /* words; most threads never need more */
-  TG_RT_LARGE_BUFFER = 1 << 15,
+  TG_RT_LARGE_BUFFER = 1 << 16,
   TG_RT_CLOCK_WORDS = 3,
   TG_RT_STILL_OPEN_WORDS = 3,
   TG_RT_RETRY_EVERY = 4096 /* records, while there is no room for a buffer */
@@ -78,18 +78,25 @@ TG_RT_COLD tg_rt_buffer* tg_rt_new_buffer(tg_rt_shared* shared, uint32_t capacit
   return buffer;
 }
 
+TG_RT_COLD void tg_rt_note_wrap(tg_rt_shared* shared) {
+  shared->has_wrapped = 1;
+  tg_rt_note("ring_overwritten", "info",
+             "The ring was full and dropped its oldest records; raise TRACEGLASS_RING to keep more");
+}
+
 TG_RT_COLD tg_rt_buffer* tg_rt_take_buffer(tg_rt_shared* shared, uint32_t needed, uint32_t wanted) {
   tg_rt_buffer* buffer = NULL;
   if (!shared->ring_bytes) {
     buffer = tg_rt_take_spare(shared, wanted);
   } else if (shared->buffer_bytes + (size_t)wanted * 8 > shared->ring_bytes) {
     buffer = tg_rt_take_spare(shared, needed);
+    if (buffer && !shared->has_wrapped) tg_rt_note_wrap(shared);
   }
   if (!buffer) buffer = tg_rt_new_buffer(shared, wanted);
   return buffer ? buffer : tg_rt_take_spare(shared, needed);
 }
 
-TG_RT_COLD uint64_t tg_rt_count_records(const uint64_t* words, uint32_t size) {
+TG_RT_COLD uint64_t tg_rt_count_records(const uint64_t* words, uint64_t size) {
   uint64_t count = 0;
   for (uint32_t at = 0; at < size;) {
     uint64_t kind = words[at] & 0xff, length = words[at] >> 8 & 0xffffff;
@@ -100,7 +107,7 @@ TG_RT_COLD uint64_t tg_rt_count_records(const uint64_t* words, uint32_t size) {
 }
 
 TG_RT_COLD int tg_rt_seal(tg_rt_thread* thread) {
-  tg_rt_block block = tg_rt_make_block(thread->shared, TG_RT_BLOCK_SEALED, thread->used);
+  tg_rt_block block = tg_rt_make_block(thread->shared, TG_RT_BLOCK_SEALED, (uint32_t)thread->used);
   block.stream = thread->stream;
   block.tid = thread->tid;
   block.offset = thread->offset;
@@ -136,8 +143,7 @@ TG_RT_COLD void tg_rt_put_context(tg_rt_thread* thread, uint32_t room) {
       tg_rt_put(thread, tg_rt_timed_item(TG_RT_STILL_OPEN, span->site, span->start, 0));
 }
 
-TG_RT_COLD void tg_rt_start_buffer(tg_rt_thread* thread, tg_rt_buffer* buffer, uint32_t needed,
-                                   int with_context) {
+TG_RT_COLD void tg_rt_start_buffer(tg_rt_thread* thread, tg_rt_buffer* buffer, uint32_t needed) {
   /* Readers check these fields before and after they copy, so the order matters. */
   tg_rt_block* block = buffer->block;
   TG_RT_STORE(block->published, 0);
@@ -153,7 +159,7 @@ TG_RT_COLD void tg_rt_start_buffer(tg_rt_thread* thread, tg_rt_buffer* buffer, u
   if (thread->last == 0) thread->last = thread->latest;
   tg_rt_put(thread, tg_rt_timed_item(TG_RT_CLOCK, 0, thread->last, 0));
   tg_rt_put(thread, tg_rt_make_item(TG_RT_THREAD, 0, 0, &name, 1));
-  if (with_context) tg_rt_put_context(thread, (thread->capacity - needed) / 2);
+  tg_rt_put_context(thread, (thread->capacity - needed) / 2);
   tg_rt_publish(thread, thread->used);
 }
 
@@ -184,7 +190,7 @@ TG_RT_COLD int tg_rt_change_buffer(tg_rt_thread* thread, uint32_t words) {
   }
   if (old && old != next) tg_rt_add_spare(shared, old);
   tg_rt_forget_buffer(thread);
-  tg_rt_start_buffer(thread, next, needed, is_dropped || shared->ring_bytes || thread->unplaced);
+  tg_rt_start_buffer(thread, next, needed);
   thread->unplaced = 0;
   return 1;
 }
@@ -220,26 +226,34 @@ TG_RT uint64_t tg_rt_step_to(tg_rt_thread* thread, int64_t time) {
   return 0;
 }
 
-TG_RT_INLINE void tg_rt_put_begin(tg_rt_thread* thread, uint32_t site, uint64_t delta) {
-  uint32_t used = thread->used + 1;
-  thread->words[used - 1] = TG_RT_WORD_BEGIN | (uint64_t)site << 8 | delta << 32;
-  thread->used = used;
-  thread->leaf_end = delta >> 16 ? UINT32_MAX : used;
-  tg_rt_publish(thread, used);
+TG_RT_INLINE void tg_rt_put_word(tg_rt_thread* thread, uint64_t used, uint64_t word) {
+  uint64_t* words = thread->words;
+  words[used] = word;
+  thread->used = used + 1;
+  TG_RT_STORE(words[-1], used + 1);
+}
+
+TG_RT_INLINE void tg_rt_put_begin(tg_rt_thread* thread, uint64_t used, uint64_t site, uint64_t delta) {
+  thread->leaf_end = used + 1;
+  tg_rt_put_word(thread, used, TG_RT_WORD_BEGIN + (site << 8) + (delta << 32));
 }
 
 /* A short span with nothing inside becomes one word, by one store over its begin. */
-TG_RT_INLINE void tg_rt_put_end(tg_rt_thread* thread, uint64_t delta) {
-  uint32_t used = thread->used;
-  uint64_t* words = thread->words;
-  if (thread->leaf_end == used && delta >> 16 == 0) {
-    thread->leaf_end = UINT32_MAX;
-    TG_RT_STORE(words[used - 1], words[used - 1] | TG_RT_WORD_LEAF | delta << 48);
-  } else {
-    words[used] = TG_RT_WORD_END | delta << 32;
-    thread->used = used + 1;
-    tg_rt_publish(thread, used + 1);
+TG_RT_INLINE void tg_rt_put_end(tg_rt_thread* thread, uint64_t used, uint64_t delta) {
+  if (thread->leaf_end == used) {
+    uint64_t* begin = thread->words + used - 1;
+    if (__builtin_expect((*begin >> 32 | delta) <= 0xffff, 1)) {
+      thread->leaf_end = UINT32_MAX;
+      TG_RT_STORE(*begin, *begin + (TG_RT_WORD_LEAF - TG_RT_WORD_BEGIN) + (delta << 48));
+      return;
+    }
   }
+  tg_rt_put_word(thread, used, TG_RT_WORD_END + (delta << 32));
+}
+
+TG_RT void tg_rt_put_begin_at(tg_rt_thread* thread, uint32_t site, int64_t time) {
+  uint64_t delta = tg_rt_step_to(thread, time);
+  tg_rt_put_begin(thread, thread->used, site, delta);
 }
 
 /* Provisional spans are the top of the stack. Something is about to be recorded inside them, so
@@ -250,7 +264,7 @@ TG_RT __attribute__((noinline)) void tg_rt_confirm_provisional(tg_rt_thread* thr
   if (thread->words) tg_rt_publish(thread, thread->used);
   for (; span <= thread->top; ++span) {
     if (tg_rt_reserve(thread, 1))
-      tg_rt_put_begin(thread, span->site, tg_rt_step_to(thread, span->start));
+      tg_rt_put_begin_at(thread, span->site, span->start);
     span->flags &= ~(uint32_t)TG_RT_SCOPE_PROVISIONAL;
   }
 }

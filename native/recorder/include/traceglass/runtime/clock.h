@@ -34,10 +34,10 @@ TG_RT __attribute__((noinline)) int64_t tg_rt_calibrate(tg_rt_clock* clock) {
 }
 
 /* Returns whether the reading was within the horizon. */
-TG_RT_INLINE int tg_rt_read_clock(const tg_rt_clock* clock, int64_t* time) {
+TG_RT_INLINE int tg_rt_read_clock(const tg_rt_clock* clock, uint64_t horizon, int64_t* time) {
   uint64_t elapsed = tg_os_ticks() - clock->ticks;
   *time = clock->time + (int64_t)(elapsed * clock->scale >> 32);
-  return elapsed < clock->horizon;
+  return elapsed < horizon;
 }
 
 /* Never runs backwards on a thread. */
@@ -45,7 +45,7 @@ TG_RT __attribute__((noinline)) int64_t tg_rt_time(tg_rt_thread* thread) {
   int64_t time;
   if (thread->settings.system_clock) {
     time = tg_os_time(TG_RT_MONOTONIC_CLOCK);
-  } else if (!tg_rt_read_clock(&thread->clock, &time)) {
+  } else if (!tg_rt_read_clock(&thread->clock, thread->clock.horizon, &time)) {
     time = tg_rt_calibrate(&thread->clock);
   }
   if (time < thread->latest) time = thread->latest;

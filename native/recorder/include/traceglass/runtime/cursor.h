@@ -27,28 +27,21 @@ TG_RT_COLD_API void tg_rt_cursor_close(tg_rt_cursor* cursor) {
   tg_os_unmap(cursor, sizeof *cursor);
 }
 
-TG_RT_COLD int tg_rt_cursor_use(tg_rt_cursor* cursor, int fd, uint64_t mark) {
-  if (fd < 0) return 0;
-  if (tg_os_read_at(fd, &cursor->header, sizeof cursor->header, 0) && cursor->header.mark == mark) {
-    cursor->fd = fd;
-    cursor->searched = cursor->sent = cursor->header.size;
-    return 1;
+/* Takes over `fd`, which may be an error. `mark` says which recording it must be; 0 takes any. */
+TG_RT_COLD tg_rt_cursor* tg_rt_cursor_on(int fd, uint64_t mark) {
+  if (fd < 0) return NULL;
+  tg_rt_file_header header;
+  int is_wanted = tg_os_read_at(fd, &header, sizeof header, 0) && header.magic == TG_RT_MAGIC &&
+                  (!mark || header.mark == mark);
+  tg_rt_cursor* cursor = is_wanted ? (tg_rt_cursor*)tg_os_allocate(sizeof *cursor) : NULL;
+  if (!cursor) {
+    tg_os_close(fd);
+    return NULL;
   }
-  tg_os_close(fd);
-  return 0;
-}
-
-TG_RT_COLD_API tg_rt_cursor* tg_rt_cursor_open(void) {
-  tg_rt_shared* shared = tg_rt_attach();
-  if (!shared || !tg_rt_wants(0)) return NULL;
-  tg_rt_cursor* cursor = (tg_rt_cursor*)tg_os_allocate(sizeof *cursor);
-  if (!cursor) return NULL;
-  uint64_t mark = TG_RT_LOAD(shared->mark);
-  if (tg_rt_cursor_use(cursor, tg_os_duplicate(TG_RT_LOAD(shared->fd)), mark) ||
-      tg_rt_cursor_use(cursor, tg_os_open(shared->path.text, TG_RT_OPEN_READ, 0), mark))
-    return cursor;
-  tg_os_unmap(cursor, sizeof *cursor);
-  return NULL;
+  cursor->fd = fd;
+  cursor->header = header;
+  cursor->searched = cursor->sent = header.size;
+  return cursor;
 }
 
 TG_RT_COLD uint64_t tg_rt_block_bytes(const tg_rt_block* block) {

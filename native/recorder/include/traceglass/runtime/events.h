@@ -43,7 +43,7 @@ TG_RT int tg_rt_admits(tg_rt_thread* thread, tg_rt_site* site, tg_rt_item* item)
   int is_nested = !item->track && (item->kind == TG_RT_INSTANT || item->kind == TG_RT_VALUE ||
                                    item->kind == TG_RT_SPAN);
   if (!is_nested || !tg_rt_is_muted(thread, status)) return 1;
-  tg_rt_count_skipped(thread->top, 1);
+  ++tg_rt_counts(thread->top)->skipped;
   return 0;
 }
 
@@ -130,9 +130,8 @@ TG_RT_API int64_t tg_now(void) {
   tg_rt_thread* thread = tg_rt_self;
   if (!thread || !thread->stream || thread->ready == TG_RT_BUSY)
     return tg_os_time(TG_RT_MONOTONIC_CLOCK);
-  uint64_t ready = thread->ready;
   tg_rt_mark_busy(thread);
   int64_t time = tg_rt_time(thread);
-  TG_RT_STORE(thread->ready, ready);
+  tg_rt_leave(thread);
   return time;
 }

@@ -173,6 +173,7 @@ TG_RT_COLD int tg_rt_append_block(tg_rt_shared* shared, const tg_rt_block* block
   if (!error) error = tg_os_append(shared->fd, info.size, parts, 3);
   if (error && !shared->has_complained) {
     shared->has_complained = 1;
+    __atomic_or_fetch(&shared->header->flags, TG_RT_FILE_WAS_FULL, __ATOMIC_RELAXED);
     tg_rt_complain("cannot extend", shared->path.size ? shared->path.text : "the recording",
                    tg_os_strerror(-error), "records are dropped and counted until it can grow");
   }

@@ -15,7 +15,7 @@ TG_RT_COLD void tg_rt_write_switches(tg_rt_thread* thread) {
     if (change.is_loss) {
       tg_rt_write_note(thread, "context_switches_lost", "warning", 1,
                        "A thread was switched too often between two records; some of its off-CPU "
-                       "time is missing.");
+                       "time is missing");
     } else if (!change.is_out && thread->off_cpu_since) {
       tg_rt_item item =
           tg_rt_timed_item(TG_RT_OFF_CPU, thread->was_preempted, thread->off_cpu_since,
@@ -37,7 +37,7 @@ TG_RT_COLD void tg_rt_sample_cpu(tg_rt_thread* thread, int64_t time) {
       tg_rt_write_note(thread, "off_cpu_sampled", "info", 1,
                        "The kernel does not report context switches to this user (see "
                        "kernel.perf_event_paranoid), so off-CPU time was sampled: its totals are "
-                       "right and its positions are estimates.");
+                       "right and its positions are estimates");
   } else if (away > TG_RT_CPU_SAMPLE_NS / 100) {
     tg_rt_item item = tg_rt_timed_item(TG_RT_OFF_CPU, 2, time - away, (uint64_t)away);
     tg_rt_write(thread, &item, 0);

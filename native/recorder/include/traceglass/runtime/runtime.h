@@ -11,17 +11,7 @@
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wattributes" /* noinline on what is inline for linkage alone */
 
-#define TG_RT_INLINE static inline __attribute__((always_inline, unused))
-/* Code that runs rarely is not optimised: most of a user's compile time would go there. */
-#ifdef TG_RT_EXTERN
-#define TG_RT_RARE __attribute__((noinline, cold))
-#elif defined(__clang__)
-#define TG_RT_RARE __attribute__((noinline, optnone))
-#else
-#define TG_RT_RARE __attribute__((noinline, optimize("O0")))
-#endif
-#define TG_RT_COLD TG_RT TG_RT_RARE
-#define TG_RT_COLD_API TG_RT_API TG_RT_RARE
+#include "attributes.h"
 
 TG_RT_OPEN
 /* Each part builds on those before it. */

@@ -3,6 +3,14 @@
 
 enum { TG_RT_SLOW_SNAPSHOT_GAP_NS = 1000000000, TG_RT_MAX_SLOW_SNAPSHOTS = 100 };
 
+TG_RT_COLD_API tg_rt_cursor* tg_rt_cursor_open(void) {
+  tg_rt_shared* shared = tg_rt_attach();
+  if (!shared || !tg_rt_wants(0)) return NULL;
+  uint64_t mark = TG_RT_LOAD(shared->mark);
+  tg_rt_cursor* cursor = tg_rt_cursor_on(tg_os_duplicate(TG_RT_LOAD(shared->fd)), mark);
+  return cursor ? cursor : tg_rt_cursor_on(tg_os_open(shared->path.text, TG_RT_OPEN_READ, 0), mark);
+}
+
 typedef struct tg_rt_output {
   int fd;
   uint64_t size;

@@ -4,18 +4,18 @@
 TG_RT_INLINE tg_span tg_rt_push(tg_rt_thread* thread, uint32_t site, uint32_t flags, int64_t time) {
   tg_rt_open_span* open = ++thread->top;
   tg_span span = {++thread->token};
+  uint64_t site_and_flags = site | (uint64_t)flags << 32;
   open->token = span.token;
+  __builtin_memcpy((char*)open + offsetof(tg_rt_open_span, site), &site_and_flags, 8);
   open->start = time;
-  open->site = site;
-  open->flags = flags;
-  open->children = 0;
   return span;
 }
 
-TG_RT void tg_rt_count_skipped(tg_rt_open_span* parent, uint64_t count) {
-  if (!(parent->flags & TG_RT_SCOPE_HAS_SKIPPED)) parent->skipped = 0;
-  parent->flags |= TG_RT_SCOPE_HAS_SKIPPED;
-  parent->skipped += count;
+/* Zeroes the span's counts when they are first needed. */
+TG_RT tg_rt_open_span* tg_rt_counts(tg_rt_open_span* open) {
+  if (!(open->flags & TG_RT_SCOPE_HAS_COUNTS)) open->children = open->skipped = 0;
+  open->flags |= TG_RT_SCOPE_HAS_COUNTS;
+  return open;
 }
 
 TG_RT_INLINE int tg_rt_is_muted(const tg_rt_thread* thread, uint32_t status) {
@@ -27,7 +27,7 @@ TG_RT_INLINE int tg_rt_exceeds_limit(const tg_rt_thread* thread) {
   uint64_t depth = (uint64_t)(thread->top - thread->stack);
   const tg_rt_settings* limits = &thread->settings;
   return (limits->max_depth && depth >= limits->max_depth) ||
-         (limits->max_children && depth > 0 && thread->top->children >= limits->max_children);
+         (limits->max_children && depth > 0 && tg_rt_counts(thread->top)->children >= limits->max_children);
 }
 
 /* Lists the provisional spans from the `first` on behind the published records. */
@@ -50,7 +50,7 @@ TG_RT void tg_rt_show_provisional(tg_rt_thread* thread, uint32_t first) {
 /* Room is made before the clock is read, so that a write to the file is not part of the span. */
 TG_RT tg_span tg_rt_open(tg_rt_thread* thread, uint32_t site, uint32_t flags, const tg_rt_arg* args,
                          size_t count) {
-  ++thread->top->children;
+  if (thread->settings.max_children) ++tg_rt_counts(thread->top)->children;
   if (flags & TG_RT_SCOPE_PROVISIONAL) {
     tg_span span = tg_rt_push(thread, site, flags, tg_rt_time(thread));
     tg_rt_show_provisional(thread, thread->provisional++);
@@ -62,7 +62,7 @@ TG_RT tg_span tg_rt_open(tg_rt_thread* thread, uint32_t site, uint32_t flags, co
     if (thread->words) tg_rt_reserve(thread, 64);
     tg_rt_write(thread, &item, tg_rt_time(thread));
   } else if (!(flags & TG_RT_SCOPE_HIDDEN) && tg_rt_reserve(thread, 1)) {
-    tg_rt_put_begin(thread, site, tg_rt_step_to(thread, tg_rt_time(thread)));
+    tg_rt_put_begin_at(thread, site, tg_rt_time(thread));
   } else {
     tg_rt_time(thread);
   }
@@ -80,7 +80,7 @@ TG_RT __attribute__((noinline)) tg_span tg_rt_begin_generally(tg_rt_site* site, 
     /* neither recorded nor counted */
   } else if (tg_rt_is_muted(thread, status) || tg_rt_exceeds_limit(thread) ||
              (thread->top == thread->stack_end && !tg_rt_grow_stack(thread))) {
-    tg_rt_count_skipped(thread->top, status & TG_STATUS_ON);
+    tg_rt_counts(thread->top)->skipped += status & TG_STATUS_ON;
   } else {
     if (!(status & TG_STATUS_ON)) flags = TG_RT_SCOPE_HIDDEN, count = 0;
     if (status & TG_STATUS_SKIP_NESTED) flags |= TG_RT_SCOPE_MUTES, ++thread->muted;
@@ -98,7 +98,7 @@ TG_RT void tg_rt_write_end(tg_rt_thread* thread, const tg_rt_open_span* open, in
                            int64_t cpu_time) {
   tg_rt_arg args[3];
   size_t count = 0;
-  if ((open->flags & TG_RT_SCOPE_HAS_SKIPPED) && open->skipped)
+  if ((open->flags & TG_RT_SCOPE_HAS_COUNTS) && open->skipped)
     args[count++] = tg_rt_uint("skipped", open->skipped);
   if (open->flags & TG_RT_SCOPE_HAS_CPU) {
     int64_t duration = time - open->start, cpu = cpu_time - open->cpu;
@@ -112,7 +112,9 @@ TG_RT void tg_rt_write_end(tg_rt_thread* thread, const tg_rt_open_span* open, in
     return;
   }
   if (thread->provisional) tg_rt_confirm_provisional(thread);
-  if (tg_rt_reserve(thread, 1)) tg_rt_put_end(thread, tg_rt_step_to(thread, time));
+  if (!tg_rt_reserve(thread, 1)) return;
+  uint64_t delta = tg_rt_step_to(thread, time);
+  tg_rt_put_end(thread, thread->used, delta);
 }
 
 TG_RT void tg_rt_pop(tg_rt_thread* thread, int64_t shortest) {
@@ -122,9 +124,9 @@ TG_RT void tg_rt_pop(tg_rt_thread* thread, int64_t shortest) {
   int is_short = (open->flags & TG_RT_SCOPE_PROVISIONAL) && duration < shortest;
   if (open->flags & TG_RT_SCOPE_MUTES) --thread->muted;
   if (is_short || (open->flags & TG_RT_SCOPE_HIDDEN)) {
-    uint64_t inside = open->flags & TG_RT_SCOPE_HAS_SKIPPED ? open->skipped : 0;
-    tg_rt_count_skipped(--thread->top, inside + (uint64_t)is_short);
-    --thread->top->children;
+    tg_rt_open_span* parent = tg_rt_counts(--thread->top);
+    parent->skipped += tg_rt_counts(open)->skipped + (uint64_t)is_short;
+    if (parent->children) --parent->children;
     if (is_short) tg_rt_show_provisional(thread, --thread->provisional);
     return;
   }
@@ -148,7 +150,7 @@ TG_RT_COLD void tg_rt_check_stray_end(tg_rt_thread* thread, tg_span span) {
       stream > (TG_RT_LOAD(thread->shared->first_stream) & mask))
     tg_rt_write_note(thread, "ended_on_another_thread", "warning", 1,
                      "A span was ended on another thread than the one that began it. That end was "
-                     "ignored.");
+                     "ignored");
 }
 
 TG_RT_API __attribute__((noinline)) void tg_rt_end_unless_short(tg_span span, int64_t shortest) {
@@ -161,64 +163,72 @@ TG_RT_API __attribute__((noinline)) void tg_rt_end_unless_short(tg_span span, in
     if (open != thread->top)
       tg_rt_write_note(thread, "ended_with_parent", "warning", (uint64_t)(thread->top - open),
                        "Spans were still open when the span around them ended, and were ended "
-                       "with it.");
+                       "with it");
     while (thread->top >= open) tg_rt_pop(thread, shortest);
   }
   tg_rt_leave(thread);
 }
 
-/* Gives the time and the step since the last record, if the fast path can write them. */
-TG_RT_INLINE int tg_rt_can_write_word(tg_rt_thread* thread, int64_t* time, uint64_t* delta) {
-  int is_fresh = tg_rt_read_clock(&thread->clock, time);
+#define TG_RT_USUALLY(condition) __builtin_expect(!!(condition), 1)
+
+/* Gives the time and the step since the last record, and takes the step, if one word can say it.
+ * In a signal handler that interrupted the runtime, `ready` is 0 and no reading is within it. */
+TG_RT_INLINE int tg_rt_take_step(tg_rt_thread* thread, uint64_t ready, int64_t* time,
+                                 uint64_t* delta) {
+  if (!TG_RT_USUALLY(tg_rt_read_clock(&thread->clock, ready, time))) return 0;
   *delta = (uint64_t)(*time - thread->last);
-  return is_fresh && *delta >> 32 == 0 && thread->used < thread->capacity;
+  if (!TG_RT_USUALLY(*delta <= INT32_MAX)) return 0;
+  thread->last = *time;
+  return 1;
 }
 
-TG_RT_API __attribute__((noinline)) tg_span tg_rt_begin(tg_rt_site* site) {
-  tg_rt_thread* thread = tg_rt_self;
+/* Apart from tg_rt_begin, which then needs no stack frame. */
+TG_RT __attribute__((noinline)) tg_span tg_rt_begin_plainly(tg_rt_site* site) {
   const tg_rt_entry* entry = TG_RT_LOAD(site->entry);
-  if (__builtin_expect(thread && entry, 1)) {
-    uint64_t epoch = TG_RT_LOAD(thread->shared->epoch), delta;
-    uint32_t id = TG_RT_LOAD(entry->plain_id);
-    int64_t time;
-    if (__builtin_expect(thread->ready == epoch && id != 0, 1)) {
-      tg_rt_mark_busy(thread);
-      if (__builtin_expect(
-              tg_rt_can_write_word(thread, &time, &delta) && thread->top != thread->stack_end, 1)) {
-        thread->last = time;
-        tg_rt_put_begin(thread, id, delta);
-        tg_span span = tg_rt_push(thread, id, 0, time);
-        TG_RT_STORE(thread->ready, epoch);
-        return span;
-      }
-      TG_RT_STORE(thread->ready, 0);
-    } else if (TG_RT_LOAD(entry->status) == TG_STATUS_OFF && TG_RT_LOAD(entry->is_defined)) {
-      tg_span none = {0};
-      return none;
-    }
-  }
+  tg_span none = {0};
+  if (entry && TG_RT_LOAD(entry->status) == TG_STATUS_OFF && TG_RT_LOAD(entry->is_defined))
+    return none;
   return tg_rt_begin_generally(site, 0, NULL, 0);
 }
 
-TG_RT_API __attribute__((noinline)) void tg_rt_end(tg_span span) {
+TG_RT_API TG_RT_HOT tg_span tg_rt_begin(tg_rt_site* site) {
   tg_rt_thread* thread = tg_rt_self;
-  if (__builtin_expect(thread != NULL, 1)) {
-    uint64_t epoch = TG_RT_LOAD(thread->shared->epoch), delta;
+  const tg_rt_entry* entry = TG_RT_LOAD(site->entry);
+  if (TG_RT_USUALLY(thread) && TG_RT_USUALLY(entry)) {
+    uint64_t ready = thread->ready, delta;
+    tg_rt_mark_busy(thread);
+    uint64_t used = thread->used;
+    uint32_t id = TG_RT_LOAD(entry->plain_id);
     int64_t time;
-    if (__builtin_expect(thread->ready == epoch, 1)) {
-      tg_rt_mark_busy(thread);
-      tg_rt_open_span* open = thread->top;
-      if (__builtin_expect(tg_rt_can_write_word(thread, &time, &delta) && span.token != 0 &&
-                               open->token == span.token && open->flags == 0,
-                           1)) {
-        thread->last = time;
-        thread->top = open - 1;
-        tg_rt_put_end(thread, delta);
-        TG_RT_STORE(thread->ready, epoch);
-        return;
-      }
-      TG_RT_STORE(thread->ready, epoch);
+    if (TG_RT_USUALLY(id) && TG_RT_USUALLY(used < TG_RT_LOAD(thread->limit)) &&
+        TG_RT_USUALLY(thread->top != thread->stack_end) &&
+        tg_rt_take_step(thread, ready, &time, &delta)) {
+      tg_span span = tg_rt_push(thread, id, 0, time);
+      tg_rt_put_begin(thread, used, id, delta);
+      TG_RT_STORE(thread->ready, ready);
+      return span;
     }
+    TG_RT_STORE(thread->ready, ready);
+  }
+  return tg_rt_begin_plainly(site);
+}
+
+TG_RT_API TG_RT_HOT void tg_rt_end(tg_span span) {
+  tg_rt_thread* thread = tg_rt_self;
+  if (TG_RT_USUALLY(thread)) {
+    uint64_t ready = thread->ready, delta;
+    tg_rt_mark_busy(thread);
+    uint64_t used = thread->used;
+    int64_t time;
+    if (TG_RT_USUALLY(used < TG_RT_LOAD(thread->limit)) &&
+        TG_RT_USUALLY(thread->top->token == span.token) && TG_RT_USUALLY(!thread->top->flags) &&
+        tg_rt_take_step(thread, ready, &time, &delta)) {
+      --thread->top;
+      tg_rt_put_end(thread, used, delta);
+      TG_RT_STORE(thread->ready, ready);
+      return;
+    }
+    TG_RT_STORE(thread->ready, ready);
   }
   tg_rt_end_unless_short(span, 0);
 }
@@ -259,7 +269,7 @@ TG_RT_API tg_span tg_current_span(void) {
   span.token = open->token;
   if (span.token && !(open->flags & TG_RT_SCOPE_ANCHORED)) {
     tg_rt_item item = tg_rt_make_item(TG_RT_ANCHOR, 0, span.token, NULL, 0);
-    tg_rt_write(thread, &item, 0);
+    tg_rt_write(thread, &item, tg_rt_time(thread));
     open->flags |= TG_RT_SCOPE_ANCHORED;
   }
   tg_rt_leave(thread);

@@ -54,7 +54,7 @@ TG_RT_COLD tg_rt_shared* tg_rt_attach_module(void) {
       return NULL;
     }
     shared->pid = tg_os_pid();
-    shared->epoch = 2;
+    shared->epoch = 1;
     shared->generation = 1;
   }
   tg_rt_lock(shared);

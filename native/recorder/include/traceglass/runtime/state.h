@@ -11,7 +11,7 @@
 enum {
   TG_RT_SHARED_BYTES = 1 << 17,
   TG_RT_THREAD_BYTES = 1024,
-  TG_RT_BUSY = 1, /* never an epoch, for those are even */
+  TG_RT_BUSY = 0,
   TG_RT_MAX_SITES = (1 << 24) - 1,
   TG_RT_MAX_TEXT = 2000, /* of a string in a definition */
   TG_RT_TOKEN_BITS = 40
@@ -48,17 +48,16 @@ enum {
   TG_RT_SCOPE_PROVISIONAL = 4,
   TG_RT_SCOPE_ANCHORED = 8,
   TG_RT_SCOPE_HAS_CPU = 16,
-  TG_RT_SCOPE_HAS_SKIPPED = 32
+  TG_RT_SCOPE_HAS_COUNTS = 32
 };
 
-/* A span on its thread's stack. The fast path sets the first five fields. */
+/* A span on its thread's stack. The fast path sets the first four fields. */
 typedef struct tg_rt_open_span {
   uint64_t token;
   int64_t start;
   uint32_t site;
   uint32_t flags;
-  uint64_t children;
-  uint64_t skipped;
+  uint64_t children, skipped; /* see tg_rt_counts */
   int64_t cpu;
 } tg_rt_open_span;
 
@@ -80,24 +79,23 @@ typedef struct tg_rt_clock {
 } tg_rt_clock;
 
 typedef struct tg_rt_thread {
-  /* The shared epoch while the fast path may run, TG_RT_BUSY inside the runtime, otherwise 0. */
-  uint64_t ready;
-  struct tg_rt_shared* shared;
+  uint64_t ready; /* the clock's horizon, or TG_RT_BUSY while the thread is inside the runtime */
+  uint64_t limit; /* `capacity`, or 0 to shut the fast path; any thread may set it to 0 */
   uint64_t* words;
-  uint32_t used, capacity;
-  uint32_t leaf_end; /* equals `used` while the last record is a begin that can become a leaf */
-  uint32_t provisional;
+  uint64_t used;
+  uint64_t leaf_end; /* equals `used` while the last record is a one-word begin */
   int64_t last; /* the stream's clock */
   uint64_t token;
   tg_rt_open_span *top, *stack_end, *stack; /* stack[0] stands for the thread itself */
   tg_rt_clock clock;
 
+  struct tg_rt_shared* shared;
   struct tg_rt_thread* next;
   tg_rt_buffer* buffer;
   uint64_t epoch, generation, offset, lost, unplaced, interrupted;
   int64_t latest; /* the last time that the slow path read */
   size_t stack_bytes;
-  uint32_t stream, tid, muted, is_careful;
+  uint32_t capacity, provisional, stream, tid, muted, is_careful;
   uint64_t* switches;
   int64_t off_cpu_since, cpu_sample_time, cpu_sample;
   uint32_t was_preempted, is_named;
@@ -119,7 +117,7 @@ typedef struct tg_rt_shared {
   char *arena, *arena_end;
   tg_rt_settings settings;
 
-  int is_open, fd, has_complained, has_chosen_clock, has_run;
+  int is_open, fd, has_complained, has_chosen_clock, has_run, has_wrapped;
   uint32_t opener, writer, first_stream, last_stream, snapshots;
   uint64_t device, inode, mark, definitions_offset, ring_bytes, buffer_bytes, last_track;
   int64_t last_slow_snapshot;
@@ -189,7 +187,9 @@ TG_RT_COLD tg_rt_shared* tg_rt_attach_and_lock(void) {
 /* Makes every thread notice a change. Needs the lock. */
 TG_RT_COLD void tg_rt_announce(tg_rt_shared* shared) {
   uint64_t level = shared->settings.level ? shared->settings.level : TG_DEBUG;
-  TG_RT_STORE(shared->epoch, shared->epoch + 2);
+  __atomic_add_fetch(&shared->epoch, 1, __ATOMIC_SEQ_CST);
+  for (tg_rt_thread* thread = shared->threads; thread; thread = thread->next)
+    __atomic_store_n(&thread->limit, 0, __ATOMIC_SEQ_CST);
   TG_RT_STORE(shared->gate, (uint32_t)(!shared->is_open          ? 0
                                        : shared->settings.paused ? 1
                                                                  : level + 1));

@@ -53,6 +53,7 @@ TG_RT_COLD int tg_rt_grow_stack(tg_rt_thread* thread) {
   if (!stack) return 0;
   thread->stack = (tg_rt_open_span*)stack;
   thread->top = thread->stack + depth;
+  thread->stack->flags = TG_RT_SCOPE_HAS_COUNTS; /* with a flag, the fast path never pops it */
   thread->stack_end = thread->stack + thread->stack_bytes / sizeof(tg_rt_open_span) - 1;
   return 1;
 }
@@ -68,7 +69,8 @@ TG_RT_COLD tg_rt_thread* tg_rt_new_thread(tg_rt_shared* shared) {
   shared->threads = thread;
   thread->shared = shared;
   thread->tid = tg_os_tid();
-  thread->ready = thread->epoch = thread->generation = thread->interrupted = 0;
+  thread->ready = 1;
+  thread->limit = thread->epoch = thread->generation = thread->interrupted = 0;
   thread->is_named = 0;
   return thread;
 }
@@ -119,7 +121,18 @@ TG_RT_COLD void tg_rt_report_interruptions(tg_rt_thread* thread) {
   tg_rt_write_note(
       thread, "dropped_in_signal_handler", "warning",
       __atomic_exchange_n(&thread->interrupted, 0, __ATOMIC_RELAXED),
-      "Records made by a signal handler that had interrupted the recorder were dropped.");
+      "Records made by a signal handler that had interrupted the recorder were dropped");
+}
+
+/* Opens the fast path if nothing unusual is going on, and no announcement has come meanwhile. */
+TG_RT void tg_rt_leave(tg_rt_thread* thread) {
+  uint64_t limit = thread->is_careful | thread->muted | thread->provisional ? 0 : thread->capacity;
+  if (TG_RT_LOAD(thread->limit) != limit) {
+    __atomic_store_n(&thread->limit, limit, __ATOMIC_SEQ_CST);
+    if (thread->epoch != __atomic_load_n(&thread->shared->epoch, __ATOMIC_SEQ_CST))
+      TG_RT_STORE(thread->limit, 0);
+  }
+  TG_RT_STORE(thread->ready, thread->clock.horizon | 1);
 }
 
 /* The calling thread, ready to write; NULL if it cannot. Pair it with tg_rt_leave. */
@@ -133,17 +146,12 @@ TG_RT __attribute__((noinline)) tg_rt_thread* tg_rt_enter(void) {
   tg_rt_mark_busy(thread);
   if (thread->epoch != TG_RT_LOAD(thread->shared->epoch)) tg_rt_catch_up(thread);
   if (!thread->stream) {
-    TG_RT_STORE(thread->ready, 0);
+    tg_rt_leave(thread);
     return NULL;
   }
   if (thread->interrupted) tg_rt_report_interruptions(thread);
   if (thread->settings.off_cpu & TG_RT_OFF_CPU_THREAD) tg_rt_watch_cpu(thread);
   return thread;
-}
-
-TG_RT_INLINE void tg_rt_leave(tg_rt_thread* thread) {
-  int is_plain = !(thread->is_careful | thread->muted | thread->provisional);
-  TG_RT_STORE(thread->ready, is_plain ? thread->epoch : 0);
 }
 
 /* If the file cannot grow, the definition goes into the thread's buffer. */
