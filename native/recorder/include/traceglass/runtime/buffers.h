@@ -15,6 +15,12 @@ TG_RT_INLINE void tg_rt_publish(tg_rt_thread* thread, uint64_t published) {
   TG_RT_STORE(thread->words[-1], published); /* the last field of the block's header */
 }
 
+/* Brings the slow path's cursor up to date. It lies in a file, so it is not trusted. */
+TG_RT_INLINE void tg_rt_fetch_cursor(tg_rt_thread* thread) {
+  uint32_t used = (uint32_t)thread->words[-1];
+  thread->used = used < thread->capacity ? used : thread->capacity;
+}
+
 /* --- The pool; needs the lock --- */
 
 TG_RT_COLD void tg_rt_unmap_buffer(tg_rt_shared* shared, tg_rt_buffer* buffer) {
@@ -117,9 +123,8 @@ TG_RT_COLD int tg_rt_seal(tg_rt_thread* thread) {
 TG_RT_COLD void tg_rt_forget_buffer(tg_rt_thread* thread) {
   thread->offset += thread->used;
   thread->buffer = NULL;
-  thread->words = NULL;
+  thread->words = &thread->nothing_published + 1;
   thread->used = thread->capacity = 0;
-  thread->leaf_end = UINT32_MAX;
 }
 
 /* --- Writing; the thread is inside the runtime --- */
@@ -153,6 +158,7 @@ TG_RT_COLD void tg_rt_start_buffer(tg_rt_thread* thread, tg_rt_buffer* buffer, u
   thread->buffer = buffer;
   thread->words = (uint64_t*)(void*)(block + 1);
   thread->capacity = buffer->capacity;
+  thread->origin = ((uint64_t)thread->stream << TG_RT_TOKEN_BITS) + thread->offset;
 
   if (!thread->is_named) tg_os_thread_name(thread->name);
   tg_rt_arg name = tg_rt_text("name", thread->name);
@@ -188,8 +194,8 @@ TG_RT_COLD int tg_rt_change_buffer(tg_rt_thread* thread, uint32_t words) {
     thread->lost += tg_rt_count_records(thread->words, thread->used);
     if (shared->has_unsaved_sites) tg_rt_forget_definitions(shared);
   }
-  if (old && old != next) tg_rt_add_spare(shared, old);
   tg_rt_forget_buffer(thread);
+  if (old && old != next) tg_rt_add_spare(shared, old);
   tg_rt_start_buffer(thread, next, needed);
   thread->unplaced = 0;
   return 1;
@@ -226,34 +232,31 @@ TG_RT uint64_t tg_rt_step_to(tg_rt_thread* thread, int64_t time) {
   return 0;
 }
 
-TG_RT_INLINE void tg_rt_put_word(tg_rt_thread* thread, uint64_t used, uint64_t word) {
-  uint64_t* words = thread->words;
-  words[used] = word;
-  thread->used = used + 1;
+/* Returns the span's token. */
+TG_RT_INLINE uint64_t tg_rt_put_begin(const tg_rt_thread* thread, uint64_t* words, uint64_t used,
+                                      uint64_t site, uint64_t delta) {
+  words[used] = TG_RT_WORD_BEGIN + (site << 8) + (delta << 32);
   TG_RT_STORE(words[-1], used + 1);
-}
-
-TG_RT_INLINE void tg_rt_put_begin(tg_rt_thread* thread, uint64_t used, uint64_t site, uint64_t delta) {
-  thread->leaf_end = used + 1;
-  tg_rt_put_word(thread, used, TG_RT_WORD_BEGIN + (site << 8) + (delta << 32));
+  return thread->origin + used + 1;
 }
 
 /* A short span with nothing inside becomes one word, by one store over its begin. */
-TG_RT_INLINE void tg_rt_put_end(tg_rt_thread* thread, uint64_t used, uint64_t delta) {
-  if (thread->leaf_end == used) {
-    uint64_t* begin = thread->words + used - 1;
-    if (__builtin_expect((*begin >> 32 | delta) <= 0xffff, 1)) {
-      thread->leaf_end = UINT32_MAX;
-      TG_RT_STORE(*begin, *begin + (TG_RT_WORD_LEAF - TG_RT_WORD_BEGIN) + (delta << 48));
+TG_RT_INLINE void tg_rt_put_end(const tg_rt_thread* thread, uint64_t* words, uint64_t used,
+                                uint64_t token, uint64_t delta) {
+  if (thread->origin + used == token) {
+    uint64_t begin = words[used - 1];
+    if (__builtin_expect((begin >> 32 | delta) <= 0xffff, 1)) {
+      TG_RT_STORE(words[used - 1], begin + (TG_RT_WORD_LEAF - TG_RT_WORD_BEGIN) + (delta << 48));
       return;
     }
   }
-  tg_rt_put_word(thread, used, TG_RT_WORD_END + (delta << 32));
+  words[used] = TG_RT_WORD_END + (delta << 32);
+  TG_RT_STORE(words[-1], used + 1);
 }
 
-TG_RT void tg_rt_put_begin_at(tg_rt_thread* thread, uint32_t site, int64_t time) {
+TG_RT uint64_t tg_rt_put_begin_at(tg_rt_thread* thread, uint32_t site, int64_t time) {
   uint64_t delta = tg_rt_step_to(thread, time);
-  tg_rt_put_begin(thread, thread->used, site, delta);
+  return tg_rt_put_begin(thread, thread->words, thread->used++, site, delta);
 }
 
 /* Provisional spans are the top of the stack. Something is about to be recorded inside them, so
@@ -261,7 +264,7 @@ TG_RT void tg_rt_put_begin_at(tg_rt_thread* thread, uint32_t site, int64_t time)
 TG_RT __attribute__((noinline)) void tg_rt_confirm_provisional(tg_rt_thread* thread) {
   tg_rt_open_span* span = thread->top + 1 - thread->provisional;
   thread->provisional = 0;
-  if (thread->words) tg_rt_publish(thread, thread->used);
+  tg_rt_publish(thread, thread->used);
   for (; span <= thread->top; ++span) {
     if (tg_rt_reserve(thread, 1))
       tg_rt_put_begin_at(thread, span->site, span->start);

@@ -128,7 +128,7 @@ TG_RT_COLD_API void tg_name_process(const char* name) {
 /* The thread's own clock where it has one, so that these times fit those of its spans. */
 TG_RT_API int64_t tg_now(void) {
   tg_rt_thread* thread = tg_rt_self;
-  if (!thread || !thread->stream || thread->ready == TG_RT_BUSY)
+  if (!thread || !thread->stream || tg_rt_is_busy(thread))
     return tg_os_time(TG_RT_MONOTONIC_CLOCK);
   tg_rt_mark_busy(thread);
   int64_t time = tg_rt_time(thread);

@@ -38,6 +38,7 @@ enum {
   TG_RT_SYS_READ = TG_RT_BY_CPU(0, 63),
   TG_RT_SYS_PREAD = TG_RT_BY_CPU(17, 67),
   TG_RT_SYS_WRITEV = TG_RT_BY_CPU(20, 66),
+  TG_RT_SYS_MADVISE = TG_RT_BY_CPU(28, 233),
   TG_RT_SYS_NANOSLEEP = TG_RT_BY_CPU(35, 101),
   TG_RT_SYS_GETPID = TG_RT_BY_CPU(39, 172),
   TG_RT_SYS_FCNTL = TG_RT_BY_CPU(72, 25),
@@ -241,6 +242,11 @@ TG_RT_COLD void* tg_os_map(size_t size, int flags, int fd, uint64_t position) {
   return (intptr_t)memory == -1 ? NULL : memory;
 }
 TG_RT_COLD void* tg_os_allocate(size_t size) { return tg_os_map(size, 0x22, -1, 0); }
+TG_RT_COLD void* tg_os_allocate_sparse(size_t size) {
+  void* memory = tg_os_map(size, 0x4022, -1, 0);
+  if (memory) TG_RT_CALL(MADVISE, memory, size, 15, 0); /* no huge pages */
+  return memory;
+}
 TG_RT_COLD void* tg_os_map_file(int fd, uint64_t position, size_t size) {
   return tg_os_map(size, 1, fd, position);
 }

@@ -1,11 +1,11 @@
 /* Spans on a thread's stack. tg_rt_begin and tg_rt_end are the fast path; whatever is unusual
  * (limits, arguments, a full buffer, an expired clock scale) goes through the general one. */
 
-TG_RT_INLINE tg_span tg_rt_push(tg_rt_thread* thread, uint32_t site, uint32_t flags, int64_t time) {
-  tg_rt_open_span* open = ++thread->top;
-  tg_span span = {++thread->token};
+TG_RT_INLINE tg_span tg_rt_fill(tg_rt_open_span* open, uint64_t token, uint64_t site, uint32_t flags,
+                                int64_t time) {
+  tg_span span = {token};
   uint64_t site_and_flags = site | (uint64_t)flags << 32;
-  open->token = span.token;
+  open->token = token;
   __builtin_memcpy((char*)open + offsetof(tg_rt_open_span, site), &site_and_flags, 8);
   open->start = time;
   return span;
@@ -50,23 +50,24 @@ TG_RT void tg_rt_show_provisional(tg_rt_thread* thread, uint32_t first) {
 /* Room is made before the clock is read, so that a write to the file is not part of the span. */
 TG_RT tg_span tg_rt_open(tg_rt_thread* thread, uint32_t site, uint32_t flags, const tg_rt_arg* args,
                          size_t count) {
+  uint64_t token = ++thread->other_tokens;
   if (thread->settings.max_children) ++tg_rt_counts(thread->top)->children;
   if (flags & TG_RT_SCOPE_PROVISIONAL) {
-    tg_span span = tg_rt_push(thread, site, flags, tg_rt_time(thread));
+    tg_span span = tg_rt_fill(++thread->top, token, site, flags, tg_rt_time(thread));
     tg_rt_show_provisional(thread, thread->provisional++);
     return span;
   }
   if (thread->provisional) tg_rt_confirm_provisional(thread);
   if (count) {
     tg_rt_item item = tg_rt_make_item(TG_RT_BEGIN, site, 0, args, count);
-    if (thread->words) tg_rt_reserve(thread, 64);
+    if (thread->buffer) tg_rt_reserve(thread, 64);
     tg_rt_write(thread, &item, tg_rt_time(thread));
   } else if (!(flags & TG_RT_SCOPE_HIDDEN) && tg_rt_reserve(thread, 1)) {
-    tg_rt_put_begin_at(thread, site, tg_rt_time(thread));
+    token = tg_rt_put_begin_at(thread, site, tg_rt_time(thread));
   } else {
     tg_rt_time(thread);
   }
-  return tg_rt_push(thread, site, flags, thread->latest);
+  return tg_rt_fill(++thread->top, token, site, flags, thread->latest);
 }
 
 TG_RT __attribute__((noinline)) tg_span tg_rt_begin_generally(tg_rt_site* site, uint32_t flags,
@@ -79,7 +80,7 @@ TG_RT __attribute__((noinline)) tg_span tg_rt_begin_generally(tg_rt_site* site, 
   if (status == TG_STATUS_OFF) {
     /* neither recorded nor counted */
   } else if (tg_rt_is_muted(thread, status) || tg_rt_exceeds_limit(thread) ||
-             (thread->top == thread->stack_end && !tg_rt_grow_stack(thread))) {
+             thread->top + 1 == thread->stack_end) {
     tg_rt_counts(thread->top)->skipped += status & TG_STATUS_ON;
   } else {
     if (!(status & TG_STATUS_ON)) flags = TG_RT_SCOPE_HIDDEN, count = 0;
@@ -114,7 +115,8 @@ TG_RT void tg_rt_write_end(tg_rt_thread* thread, const tg_rt_open_span* open, in
   if (thread->provisional) tg_rt_confirm_provisional(thread);
   if (!tg_rt_reserve(thread, 1)) return;
   uint64_t delta = tg_rt_step_to(thread, time);
-  tg_rt_put_end(thread, thread->used, delta);
+  tg_rt_put_end(thread, thread->words, thread->used, open->token, delta);
+  tg_rt_fetch_cursor(thread);
 }
 
 TG_RT void tg_rt_pop(tg_rt_thread* thread, int64_t shortest) {
@@ -144,8 +146,8 @@ TG_RT tg_rt_open_span* tg_rt_find_open(tg_rt_thread* thread, tg_span span) {
 
 /* A span from before the recording or the fork is no mistake, and neither is a second end. */
 TG_RT_COLD void tg_rt_check_stray_end(tg_rt_thread* thread, tg_span span) {
-  uint32_t stream = (uint32_t)(span.token >> TG_RT_TOKEN_BITS);
-  uint32_t mask = (1u << (64 - TG_RT_TOKEN_BITS)) - 1;
+  uint32_t mask = (1u << (63 - TG_RT_TOKEN_BITS)) - 1;
+  uint32_t stream = (uint32_t)(span.token >> TG_RT_TOKEN_BITS) & mask;
   if (stream != (thread->stream & mask) &&
       stream > (TG_RT_LOAD(thread->shared->first_stream) & mask))
     tg_rt_write_note(thread, "ended_on_another_thread", "warning", 1,
@@ -171,11 +173,10 @@ TG_RT_API __attribute__((noinline)) void tg_rt_end_unless_short(tg_span span, in
 
 #define TG_RT_USUALLY(condition) __builtin_expect(!!(condition), 1)
 
-/* Gives the time and the step since the last record, and takes the step, if one word can say it.
- * In a signal handler that interrupted the runtime, `ready` is 0 and no reading is within it. */
-TG_RT_INLINE int tg_rt_take_step(tg_rt_thread* thread, uint64_t ready, int64_t* time,
+/* Gives the time and the step since the last record, and takes the step, if one word can say it. */
+TG_RT_INLINE int tg_rt_take_step(tg_rt_thread* thread, int64_t* time,
                                  uint64_t* delta) {
-  if (!TG_RT_USUALLY(tg_rt_read_clock(&thread->clock, ready, time))) return 0;
+  if (!TG_RT_USUALLY(tg_rt_read_clock(&thread->clock, thread->ready, time))) return 0;
   *delta = (uint64_t)(*time - thread->last);
   if (!TG_RT_USUALLY(*delta <= INT32_MAX)) return 0;
   thread->last = *time;
@@ -191,24 +192,28 @@ TG_RT __attribute__((noinline)) tg_span tg_rt_begin_plainly(tg_rt_site* site) {
   return tg_rt_begin_generally(site, 0, NULL, 0);
 }
 
+/* Returns the top of the stack, and keeps signal handlers out until that is stored again. */
+TG_RT_INLINE tg_rt_open_span* tg_rt_take_top(tg_rt_thread* thread, tg_rt_open_span* stack_end) {
+  tg_rt_open_span* top = thread->top;
+  __atomic_store_n(&thread->top, stack_end, __ATOMIC_RELAXED);
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  return top;
+}
+
 TG_RT_API TG_RT_HOT tg_span tg_rt_begin(tg_rt_site* site) {
   tg_rt_thread* thread = tg_rt_self;
   const tg_rt_entry* entry = TG_RT_LOAD(site->entry);
   if (TG_RT_USUALLY(thread) && TG_RT_USUALLY(entry)) {
-    uint64_t ready = thread->ready, delta;
-    tg_rt_mark_busy(thread);
-    uint64_t used = thread->used;
-    uint32_t id = TG_RT_LOAD(entry->plain_id);
+    tg_rt_open_span *stack_end = thread->stack_end, *open = tg_rt_take_top(thread, stack_end) + 1;
+    uint64_t *words = thread->words, used = words[-1], id = TG_RT_LOAD(entry->plain_id), delta;
     int64_t time;
     if (TG_RT_USUALLY(id) && TG_RT_USUALLY(used < TG_RT_LOAD(thread->limit)) &&
-        TG_RT_USUALLY(thread->top != thread->stack_end) &&
-        tg_rt_take_step(thread, ready, &time, &delta)) {
-      tg_span span = tg_rt_push(thread, id, 0, time);
-      tg_rt_put_begin(thread, used, id, delta);
-      TG_RT_STORE(thread->ready, ready);
+        TG_RT_USUALLY(open < stack_end) && tg_rt_take_step(thread, &time, &delta)) {
+      tg_span span = tg_rt_fill(open, tg_rt_put_begin(thread, words, used, id, delta), id, 0, time);
+      TG_RT_STORE(thread->top, open);
       return span;
     }
-    TG_RT_STORE(thread->ready, ready);
+    TG_RT_STORE(thread->top, open - 1);
   }
   return tg_rt_begin_plainly(site);
 }
@@ -216,19 +221,16 @@ TG_RT_API TG_RT_HOT tg_span tg_rt_begin(tg_rt_site* site) {
 TG_RT_API TG_RT_HOT void tg_rt_end(tg_span span) {
   tg_rt_thread* thread = tg_rt_self;
   if (TG_RT_USUALLY(thread)) {
-    uint64_t ready = thread->ready, delta;
-    tg_rt_mark_busy(thread);
-    uint64_t used = thread->used;
+    tg_rt_open_span* open = tg_rt_take_top(thread, thread->stack_end);
+    uint64_t *words = thread->words, used = words[-1], delta;
     int64_t time;
-    if (TG_RT_USUALLY(used < TG_RT_LOAD(thread->limit)) &&
-        TG_RT_USUALLY(thread->top->token == span.token) && TG_RT_USUALLY(!thread->top->flags) &&
-        tg_rt_take_step(thread, ready, &time, &delta)) {
-      --thread->top;
-      tg_rt_put_end(thread, used, delta);
-      TG_RT_STORE(thread->ready, ready);
+    if (TG_RT_USUALLY(used < TG_RT_LOAD(thread->limit)) && TG_RT_USUALLY(open->token == span.token) &&
+        TG_RT_USUALLY(!open->flags) && tg_rt_take_step(thread, &time, &delta)) {
+      tg_rt_put_end(thread, words, used, span.token, delta);
+      TG_RT_STORE(thread->top, open - 1);
       return;
     }
-    TG_RT_STORE(thread->ready, ready);
+    TG_RT_STORE(thread->top, open);
   }
   tg_rt_end_unless_short(span, 0);
 }

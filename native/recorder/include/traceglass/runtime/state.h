@@ -14,12 +14,13 @@ enum {
   TG_RT_BUSY = 0,
   TG_RT_MAX_SITES = (1 << 24) - 1,
   TG_RT_MAX_TEXT = 2000, /* of a string in a definition */
-  TG_RT_TOKEN_BITS = 40
+  TG_RT_STACK_SPANS = 1 << 15,
+  TG_RT_TOKEN_BITS = 40 /* above them a token has its stream, and a flag */
 };
 
 TG_RT_CLOSE /* tg_rt_site, which is global, names this type */
     typedef struct tg_rt_entry {
-  uint32_t plain_id; /* the id while the site is defined in the file and simply on; otherwise 0 */
+  uint64_t plain_id; /* the id while the site is defined in the file and simply on; otherwise 0 */
   uint32_t id;
   uint32_t status;
   uint32_t is_defined;
@@ -79,14 +80,14 @@ typedef struct tg_rt_clock {
 } tg_rt_clock;
 
 typedef struct tg_rt_thread {
-  uint64_t ready; /* the clock's horizon, or TG_RT_BUSY while the thread is inside the runtime */
-  uint64_t limit; /* `capacity`, or 0 to shut the fast path; any thread may set it to 0 */
-  uint64_t* words;
-  uint64_t used;
-  uint64_t leaf_end; /* equals `used` while the last record is a one-word begin */
-  int64_t last; /* the stream's clock */
-  uint64_t token;
-  tg_rt_open_span *top, *stack_end, *stack; /* stack[0] stands for the thread itself */
+  /* The fast path points `top` at `stack_end` while it runs, and the slow path sets `ready` to
+   * TG_RT_BUSY. That is how a signal handler knows to keep out. */
+  tg_rt_open_span *top, *stack_end;
+  uint64_t ready;  /* the clock's horizon */
+  uint64_t limit;  /* `capacity`, or 0 to shut the fast path; any thread may set it to 0 */
+  uint64_t* words; /* words[-1] is the block's `published`, and the fast path's cursor */
+  uint64_t origin; /* plus the words used, the token of a span that has just begun */
+  int64_t last;    /* the stream's clock */
   tg_rt_clock clock;
 
   struct tg_rt_shared* shared;
@@ -94,7 +95,9 @@ typedef struct tg_rt_thread {
   tg_rt_buffer* buffer;
   uint64_t epoch, generation, offset, lost, unplaced, interrupted;
   int64_t latest; /* the last time that the slow path read */
-  size_t stack_bytes;
+  tg_rt_open_span* stack; /* stack[0] stands for the thread itself */
+  uint64_t used;          /* the slow path's cursor */
+  uint64_t other_tokens, nothing_published;
   uint32_t capacity, provisional, stream, tid, muted, is_careful;
   uint64_t* switches;
   int64_t off_cpu_since, cpu_sample_time, cpu_sample;

@@ -8,14 +8,14 @@ enum { TG_RT_PROBES = 4 };
 /* Leaves the thread's recording. `is_current` says that it is still open. Needs the lock. */
 TG_RT_COLD void tg_rt_release_stream(tg_rt_thread* thread, int is_current) {
   tg_rt_shared* shared = thread->shared;
-  if (thread->buffer) {
-    if (is_current && (shared->ring_bytes || tg_rt_seal(thread) == 0)) {
-      tg_rt_add_spare(shared, thread->buffer);
-    } else {
-      tg_rt_unmap_buffer(shared, thread->buffer);
-    }
-  }
+  tg_rt_buffer* buffer = thread->buffer;
+  int is_reusable = buffer && is_current && (shared->ring_bytes || tg_rt_seal(thread) == 0);
   tg_rt_forget_buffer(thread);
+  if (is_reusable) {
+    tg_rt_add_spare(shared, buffer);
+  } else if (buffer) {
+    tg_rt_unmap_buffer(shared, buffer);
+  }
   tg_rt_stop_watching_cpu(thread);
   thread->top = thread->stack;
   thread->offset = thread->lost = thread->unplaced = 0;
@@ -26,7 +26,9 @@ TG_RT_COLD void tg_rt_release_stream(tg_rt_thread* thread, int is_current) {
 TG_RT_COLD void tg_rt_retire_thread(tg_rt_thread** link) {
   tg_rt_thread* thread = *link;
   tg_rt_shared* shared = thread->shared;
-  (void)TG_RT_LOAD(thread->ready); /* pairs with the thread's last store */
+  (void)TG_RT_LOAD(thread->ready); /* one of these was the thread's last store */
+  (void)TG_RT_LOAD(thread->top);
+  tg_rt_fetch_cursor(thread);
   tg_rt_release_stream(thread, thread->generation == shared->generation);
   *link = thread->next;
   thread->next = shared->unused_threads;
@@ -47,14 +49,14 @@ TG_RT_COLD void tg_rt_retire_dead_threads(tg_rt_shared* shared) {
   shared->next_to_probe = first + TG_RT_PROBES < index ? first + TG_RT_PROBES : 0;
 }
 
-TG_RT_COLD int tg_rt_grow_stack(tg_rt_thread* thread) {
-  ptrdiff_t depth = thread->top - thread->stack;
-  void* stack = tg_os_grow(thread->stack, &thread->stack_bytes, thread->stack_bytes + 1);
-  if (!stack) return 0;
-  thread->stack = (tg_rt_open_span*)stack;
-  thread->top = thread->stack + depth;
+/* It never moves, and only the pages that are reached take memory. */
+TG_RT_COLD int tg_rt_make_stack(tg_rt_thread* thread) {
+  thread->stack = (tg_rt_open_span*)tg_os_allocate_sparse(TG_RT_STACK_SPANS * sizeof *thread->stack);
+  if (!thread->stack) return 0;
+  thread->top = thread->stack;
+  thread->stack_end = thread->stack + TG_RT_STACK_SPANS - 1;
   thread->stack->flags = TG_RT_SCOPE_HAS_COUNTS; /* with a flag, the fast path never pops it */
-  thread->stack_end = thread->stack + thread->stack_bytes / sizeof(tg_rt_open_span) - 1;
+  tg_rt_forget_buffer(thread);
   return 1;
 }
 
@@ -63,7 +65,7 @@ TG_RT_COLD tg_rt_thread* tg_rt_new_thread(tg_rt_shared* shared) {
   if (!shared->unused_threads)
     shared->unused_threads = (tg_rt_thread*)tg_rt_keep(shared, TG_RT_THREAD_BYTES);
   tg_rt_thread* thread = shared->unused_threads;
-  if (!thread || (!thread->stack && !tg_rt_grow_stack(thread))) return NULL;
+  if (!thread || (!thread->stack && !tg_rt_make_stack(thread))) return NULL;
   shared->unused_threads = thread->next;
   thread->next = shared->threads;
   shared->threads = thread;
@@ -99,7 +101,7 @@ TG_RT_COLD void tg_rt_catch_up(tg_rt_thread* thread) {
     if (shared->is_open) {
       tg_rt_become_writer(shared);
       thread->stream = ++shared->last_stream;
-      thread->token = (uint64_t)thread->stream << TG_RT_TOKEN_BITS;
+      thread->other_tokens = (uint64_t)thread->stream << TG_RT_TOKEN_BITS | UINT64_C(1) << 63;
     }
   }
   const tg_rt_settings* settings = &shared->settings;
@@ -111,7 +113,11 @@ TG_RT_COLD void tg_rt_catch_up(tg_rt_thread* thread) {
   tg_rt_unlock(shared);
 }
 
-/* A signal handler that records in the middle of a record finds the thread busy. */
+/* True only in a signal handler that has interrupted the runtime. */
+TG_RT_INLINE int tg_rt_is_busy(const tg_rt_thread* thread) {
+  return thread->ready == TG_RT_BUSY || thread->top == thread->stack_end;
+}
+
 TG_RT_INLINE void tg_rt_mark_busy(tg_rt_thread* thread) {
   __atomic_store_n(&thread->ready, TG_RT_BUSY, __ATOMIC_RELAXED);
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
@@ -139,11 +145,12 @@ TG_RT void tg_rt_leave(tg_rt_thread* thread) {
 TG_RT __attribute__((noinline)) tg_rt_thread* tg_rt_enter(void) {
   tg_rt_thread* thread = tg_rt_self;
   if (!thread && (thread = tg_rt_adopt_thread()) == NULL) return NULL;
-  if (thread->ready == TG_RT_BUSY) {
+  if (tg_rt_is_busy(thread)) {
     ++thread->interrupted;
     return NULL;
   }
   tg_rt_mark_busy(thread);
+  tg_rt_fetch_cursor(thread);
   if (thread->epoch != TG_RT_LOAD(thread->shared->epoch)) tg_rt_catch_up(thread);
   if (!thread->stream) {
     tg_rt_leave(thread);
