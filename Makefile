@@ -1,0 +1,67 @@
+# Every target first sets up what it needs; see docs/development.md.
+
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+UV := .tools/uv/bin/uv
+export PATH := $(BIN):$(CURDIR)/.tools/node/bin:$(PATH)
+
+NATIVE := $(shell find native -type f) CMakeLists.txt pyproject.toml
+C_SOURCES = $(shell find native tests benchmarks examples src -regex '.*\.\(c\|h\|cpp\|hpp\)' 2>/dev/null)
+
+.PHONY: demo test lint format bench setup viewer lock clean
+
+demo: setup
+	traceglass demo $(ARGS)
+
+test: setup viewer/node_modules/.installed
+	scripts/system-packages
+	cd viewer && npm test
+	pytest -n 2 $(ARGS)
+
+lint: setup viewer/node_modules/.installed
+	ruff check .
+	ruff format --check .
+	mypy
+	lint-imports
+	clang-format --dry-run -Werror $(C_SOURCES)
+	cd viewer && npm run lint
+	scripts/check-bundle
+
+format: setup
+	ruff check --fix-only .
+	ruff format .
+	clang-format -i $(C_SOURCES)
+
+bench: setup
+	scripts/system-packages
+	python benchmarks/run.py $(ARGS)
+
+setup: .venv/.built
+
+viewer: viewer/node_modules/.installed
+	cd viewer && npm run build
+
+lock: $(UV)
+	$(UV) pip compile --quiet --universal --python-version 3.10 --generate-hashes --no-header \
+	  --group build --group test --group lint --group bench pyproject.toml -o requirements.lock
+
+clean:
+	rm -rf .venv .tools build viewer/node_modules
+
+$(UV):
+	scripts/get-uv "$(PYTHON)"
+
+.venv/.synced: requirements.lock | $(UV)
+	test -x .venv/bin/python || $(UV) venv --quiet --python "$$($(PYTHON) -c 'import sys; print(sys.executable)')" .venv
+	$(UV) pip sync --quiet --python .venv requirements.lock
+	touch $@
+
+.venv/.built: .venv/.synced $(NATIVE)
+	$(UV) pip install --python .venv --no-deps --no-build-isolation --reinstall --editable . \
+	  -Cbuild-dir=build/dev -Ccmake.define.TRACEGLASS_WERROR=$(if $(CI),ON,OFF) -Cinstall.strip=false
+	touch $@
+
+viewer/node_modules/.installed: viewer/package-lock.json | $(UV)
+	scripts/get-node
+	cd viewer && npm ci
+	touch $@
