@@ -1,0 +1,32 @@
+# The native half of the Python package.
+
+option(TRACEGLASS_WERROR "Treat compiler warnings as errors" OFF)
+set(warnings -Wall -Wextra $<$<BOOL:${TRACEGLASS_WERROR}>:-Werror>)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+find_package(Threads REQUIRED)
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+
+# An object library, because formats register themselves and nothing else refers to them.
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS core/*.cpp)
+add_library(traceglass_core OBJECT ${core_sources})
+target_include_directories(traceglass_core PUBLIC core recorder/include)
+target_compile_options(traceglass_core PRIVATE ${warnings})
+target_link_libraries(traceglass_core PUBLIC Threads::Threads)
+
+file(GLOB_RECURSE binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS NOMINSIZE ${binding_sources})
+target_include_directories(_native PRIVATE bindings)
+target_compile_options(_native PRIVATE ${warnings})
+target_link_libraries(_native PRIVATE traceglass_core)
+install(TARGETS _native LIBRARY DESTINATION traceglass)
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/python/CMakeLists.txt)
+  add_subdirectory(python)
+endif()

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "formats/chrome_json/phases.hpp"
+
+namespace traceglass::chrome_json {
+
+// What a trace says about itself: M events, and the keys beside `traceEvents`.
+class Metadata {
+ public:
+  explicit Metadata(Builder& builder) : builder_(builder) {}
+
+  void add_event(const Deferred& event);
+  void add_key(const std::string& key, std::string_view value);
+  void finish();
+
+ private:
+  void keep(const std::string& key, std::string_view value, int levels);
+
+  Builder& builder_;
+};
+
+}  // namespace traceglass::chrome_json
