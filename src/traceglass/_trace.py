@@ -1,0 +1,129 @@
+"""`traceglass.open` and what it gives."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from traceglass.model.diagnostics import Diagnostic
+from traceglass.model.errors import UsageError
+from traceglass.model.selection import Selection
+from traceglass.store.session import OpenOptions, Session
+from traceglass.store.timeline import Timeline
+
+if TYPE_CHECKING:
+    from traceglass.analysis.summary import Summary
+    from traceglass.server.viewer import Viewer
+    from traceglass.store.result import Result
+
+
+def open(
+    *traces: str | os.PathLike[str],
+    start: int | str | None = None,
+    end: int | str | None = None,
+    tracks: str | Sequence[str] = (),
+    offsets: Mapping[int | str, int | str] | None = None,
+    input_format: str | None = None,
+    threads: int | None = None,
+    follow: bool = False,
+) -> Trace:
+    """Opens files, folders or stores as one timeline. A raw trace is imported into the cache.
+
+    Args:
+        start, end: Keep what touches this range. "2s" counts from the start of the trace and "-2s"
+            from its end; an int is a value of `ts`.
+        tracks: Keep tracks with these pids, tids or names (* is any text), with their children.
+        offsets: Move sources, given by name or number, by a time such as "-3ms".
+        input_format: Read the traces as this format instead of detecting it.
+        threads: How many to use; by default, one for each core.
+        follow: Keep up with a recording that is still growing; see `Trace.refresh`.
+    """
+    patterns = (tracks,) if isinstance(tracks, str) else tuple(map(str, tracks))
+    selection = Selection(start, end, patterns, dict(offsets or {}))
+    return Trace(Session(traces, OpenOptions(selection, input_format, threads, follow)))
+
+
+class Trace:
+    """One or more open traces. `traceglass.open` makes it."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._viewers: list[Viewer] = []
+
+    @property
+    def _timeline(self) -> Timeline:
+        if not self._session.close.alive:
+            raise UsageError("this trace has been closed")
+        return self._session.timeline
+
+    @property
+    def start(self) -> int:
+        """The earliest time in the trace, whatever range is selected."""
+        return self._timeline.start
+
+    @property
+    def end(self) -> int:
+        return self._timeline.end
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        """What was damaged or had to be assumed, the worst first."""
+        return list(self._timeline.diagnostics)
+
+    def query(
+        self, sql: str, parameters: Sequence[Any] | Mapping[str, Any] | None = None
+    ) -> Result:
+        """Runs DuckDB SQL over the tables of docs/sql.md. `parameters` fill its ? or $name."""
+        from traceglass.store.result import Result
+
+        with self._timeline.database.cursor() as cursor:
+            return Result(cursor.execute(sql, parameters).to_arrow_table())
+
+    def summary(self, *, top: int = 15) -> Summary:
+        """What is in the trace and where its time went; each list has up to `top` entries."""
+        from traceglass.analysis.summary import summarize
+
+        return summarize(self._timeline, top)
+
+    def view(
+        self, *, port: int | None = None, host: str = "127.0.0.1", browser: bool = True
+    ) -> Viewer:
+        """Serves the viewer in the background. A script should then call `wait()` on the result."""
+        from traceglass.server.viewer import Viewer
+
+        _ = self._timeline
+        viewer = Viewer(self._session, host=host, port=port)
+        self._viewers.append(viewer)
+        if browser:
+            viewer.open_browser()
+        return viewer
+
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Writes the selected part, with its offsets, as a store."""
+        from traceglass.store.saving import save
+
+        save(self._timeline, Path(path).expanduser(), overwrite=overwrite)
+
+    def refresh(self) -> bool:
+        """Reads what a followed trace has gained. Returns whether it is still growing."""
+        _ = self._timeline
+        self._session.refresh()
+        return self._session.is_growing
+
+    def close(self) -> None:
+        """Stops its viewers and lets go of its files."""
+        while self._viewers:
+            self._viewers.pop().close()
+        self._session.close()
+
+    def __enter__(self) -> Trace:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        names = ", ".join(repr(source.name) for source in self._session.timeline.sources)
+        return f"<traceglass.Trace of {names}>"

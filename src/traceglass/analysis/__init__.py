@@ -1,0 +1,1 @@
+"""Questions about a timeline, as functions that know nothing of the screen."""

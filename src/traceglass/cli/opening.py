@@ -1,0 +1,80 @@
+"""What verbs do with their shared options."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from traceglass.cli.options import Reading, Serving
+from traceglass.model.errors import UsageError
+
+if TYPE_CHECKING:
+    from traceglass.store.session import Session
+
+
+def _offsets(written: Sequence[str]) -> dict[int | str, int | str]:
+    offsets: dict[int | str, int | str] = {}
+    for each in written:
+        source, _, time = each.rpartition("=")
+        if not source:
+            raise UsageError(f"--offset {each} names no source. Write it as in gpu.json=-3ms")
+        offsets[source] = time
+    return offsets
+
+
+@contextmanager
+def opened(
+    traces: Sequence[str],
+    reading: Reading,
+    *,
+    follow: bool = False,
+    workspace: Path | None = None,
+    warn: bool = True,
+) -> Iterator[Session]:
+    """Opens the traces behind a progress bar, and warns of any damage."""
+    from traceglass.cli.progress import progress_bar
+    from traceglass.model.selection import Selection
+    from traceglass.store.session import OpenOptions, Session
+
+    selection = Selection(
+        reading.start, reading.end, tuple(reading.track), _offsets(reading.offset)
+    )
+    with progress_bar() as progress:
+        options = OpenOptions(
+            selection, reading.input_format, reading.threads, follow, workspace, progress
+        )
+        session = Session(traces, options)
+    try:
+        if warn:
+            _warn(session)
+        yield session
+    finally:
+        session.close()
+
+
+def _warn(session: Session) -> None:
+    timeline = session.timeline
+    if problems := [each for each in timeline.diagnostics if each.severity != "info"]:
+        from traceglass.report.terminal import console, diagnostic_line
+
+        for each in problems:
+            line = diagnostic_line(each, timeline.sources[each.source_id].name)
+            console(stderr=True).print(line, soft_wrap=True)
+
+
+def serve(session: Session, serving: Serving) -> None:
+    """Serves the viewer until Ctrl-C."""
+    from traceglass.server.viewer import Viewer
+
+    with (
+        Viewer(session, host=serving.host, port=serving.port) as viewer,
+        suppress(KeyboardInterrupt),
+    ):
+        print(viewer.url, flush=True)
+        is_shown = not serving.no_browser and viewer.open_browser()
+        hint = "The viewer is opening in your browser." if is_shown else "Open that in a browser."
+        print(f"{hint} Ctrl-C stops the server.", file=sys.stderr)
+        viewer.wait()

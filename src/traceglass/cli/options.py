@@ -1,0 +1,64 @@
+"""The options that mean the same on every verb."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from cyclopts import Group, Parameter
+
+_READING = Group.create_ordered("Reading and selecting")
+_SERVING = Group.create_ordered("Serving")
+
+Traces = Annotated[
+    str,
+    Parameter(
+        name="TRACE",
+        allow_leading_hyphen=False,
+        help="A file, a folder or a store, or - for standard input. Several make one timeline.",
+    ),
+]
+OutputFormat = Annotated[
+    Literal["table", "json", "csv"], Parameter(name="--format", help="How to print the result.")
+]
+
+
+@Parameter(name="*", group=_READING)
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    start: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
+    """Keep what lasts past this time: 2s from the start, -2s from the end, or @N as in `ts`."""
+
+    end: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
+    """Keep what begins before this time."""
+
+    track: Annotated[list[str], Parameter(show_default=False, json_list=False)] = field(
+        default_factory=list
+    )
+    """Keep tracks of this pid, tid or name (* is any text), with their children. Repeatable."""
+
+    offset: Annotated[list[str], Parameter(show_default=False, json_list=False)] = field(
+        default_factory=list
+    )
+    """Move one source in time, as in gpu.json=-3ms. Repeatable."""
+
+    input_format: str | None = None
+    """Read the traces as this format instead of detecting it."""
+
+    threads: int | None = None
+    """How many threads to use; by default, one for each core."""
+
+
+@Parameter(name="*", group=_SERVING)
+@dataclass(frozen=True, kw_only=True)
+class Serving:
+    port: int | None = None
+    """The port to listen on; by default the first free one from 7420. 0 takes any."""
+
+    host: str = "127.0.0.1"
+    """The address to listen on. Whoever reaches it and has the token can read the trace."""
+
+    no_browser: bool = False
+    """Only print the address."""
+
+
+DEFAULT_READING = Reading()
+DEFAULT_SERVING = Serving()

@@ -1,0 +1,30 @@
+import tempfile
+from pathlib import Path
+
+from traceglass.cli.opening import opened, serve
+from traceglass.cli.options import DEFAULT_READING, DEFAULT_SERVING, Reading, Serving
+
+
+def demo(
+    family: str | None = None,
+    /,
+    *,
+    reading: Reading = DEFAULT_READING,
+    serving: Serving = DEFAULT_SERVING,
+) -> None:
+    """Make an example trace and show it.
+
+    ```
+    traceglass demo
+    traceglass demo chrome --no-browser
+    ```
+
+    Args:
+        family: The kind of trace.
+    """
+    from traceglass.demos import make_demo
+
+    with tempfile.TemporaryDirectory(prefix="traceglass-demo-") as name:
+        folder = Path(name)
+        with opened([str(make_demo(family, folder))], reading, workspace=folder) as session:
+            serve(session, serving)

@@ -1,0 +1,45 @@
+import re
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from traceglass.cli.opening import opened
+from traceglass.cli.options import DEFAULT_READING, Reading, Traces
+from traceglass.model.errors import UsageError
+from traceglass.model.text import printable
+
+
+def import_(
+    *traces: Traces,
+    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+    force: bool = False,
+    reading: Reading = DEFAULT_READING,
+) -> None:
+    """Write traces as a store, which is small and opens at once.
+
+    ```
+    traceglass import trace.json.gz -o run.tg
+    traceglass import run.tg --start 10s --end 11s -o second.tg
+    ```
+
+    Args:
+        output: The store to write; by default the trace's name with .tg, in the current folder.
+        force: Replace a store of that name.
+    """
+    from traceglass.store.saving import check_target, save
+
+    if output is None:
+        if len(traces) != 1 or traces[0] == "-":
+            raise UsageError(
+                "give the traces, and name the store: traceglass import TRACE -o NAME.tg"
+            )
+        name = re.sub(r"\.(gz|xz|zst|bz2)$", "", Path(traces[0]).resolve().name)
+        output = Path(f"{Path(name).stem}.tg")
+    output = output.expanduser()
+    check_target(output, overwrite=force)
+    with opened(traces, reading, workspace=output.absolute().parent) as session:
+        save(session.timeline, output, overwrite=force)
+    megabytes = sum(file.stat().st_size for file in output.glob("*/*")) / 1e6
+    print(printable(f"Wrote {output} ({megabytes:.1f} MB)."), file=sys.stderr)

@@ -1,0 +1,49 @@
+import sys
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from traceglass.cli.opening import opened
+from traceglass.cli.options import DEFAULT_READING, OutputFormat, Reading
+from traceglass.cli.output import write_data
+from traceglass.model.errors import UsageError
+
+_TABLE_ROWS = 1000
+
+
+def query(
+    *arguments: Annotated[str, Parameter(name="TRACE… SQL", help="The traces, and last the SQL.")],
+    output_format: OutputFormat = "table",
+    reading: Reading = DEFAULT_READING,
+) -> None:
+    """Run SQL over traces.
+
+    The dialect is DuckDB's. The tables are tracks, spans, events, counters, flows, samples, losses,
+    diagnostics, metadata and sources; `DESCRIBE spans` lists the columns of one.
+
+    ```
+    traceglass query trace.json "SELECT name, sum(self_dur) FROM spans GROUP BY name"
+    traceglass query run.tg "SELECT ts, args->>'frame' FROM spans" --format csv
+    ```
+    """
+    if len(arguments) < 2:
+        raise UsageError('give a trace and then the SQL: traceglass query TRACE "SELECT ..."')
+    *traces, sql = arguments
+    with opened(traces, reading) as session, session.timeline.database.cursor() as cursor:
+        from traceglass.report import rows
+
+        relation = cursor.sql(sql)
+        if relation is None:  # a statement that gives no rows
+            write_data([b"[]\n"] if output_format == "json" else [])
+        elif output_format == "json":
+            write_data(rows.as_json(relation))
+        elif output_format == "csv":
+            write_data(rows.as_csv(relation, cursor))
+        else:
+            from traceglass.report.terminal import console, make_table
+
+            shown = rows.as_text(relation, _TABLE_ROWS)
+            console().print(make_table(shown.columns, shown.rows))
+            if shown.is_truncated:
+                note = f"These are the first {_TABLE_ROWS:,} rows; --format csv or json gives all."
+                print(note, file=sys.stderr)

@@ -1,0 +1,69 @@
+"""Feeding a native decoder."""
+
+import queue
+import threading
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
+
+from traceglass import _native
+from traceglass.formats._builder import Builder
+from traceglass.formats._compression import unpack_block
+from traceglass.formats._input import Input
+
+_BLOCK_BYTES = 4 << 20
+
+
+def make_decoder(name: str, builder: Builder, **options: str) -> _native.Decoder:
+    def unpack(codec: str, packed: bytes) -> bytes | None:
+        return unpack_block(codec, packed, _native.MAX_RECORD_BYTES)
+
+    return _native.make_decoder(name, builder._native, options, unpack)
+
+
+def decode(name: str, source: Input, builder: Builder) -> None:
+    decoder = make_decoder(name, builder)
+    # Decoders give each thread half a megabyte at a time.
+    size = max(_BLOCK_BYTES, builder._threads << 20)
+    with closing(_read_ahead(_in_blocks(source.pieces(), size))) as blocks:
+        for block in blocks:
+            decoder.feed(block)
+    decoder.finish()
+
+
+def _in_blocks(pieces: Iterator[bytes], size: int) -> Iterator[bytes]:
+    waiting, total = [], 0
+    for piece in pieces:
+        waiting.append(piece)
+        if (total := total + len(piece)) >= size:
+            yield b"".join(waiting)
+            waiting, total = [], 0
+    if total:
+        yield b"".join(waiting)
+
+
+def _read_ahead(blocks: Iterator[bytes]) -> Generator[bytes, None, None]:
+    """Reads and unpacks on a thread of its own while the caller decodes."""
+    ready: queue.Queue[bytes | Exception | None] = queue.Queue(maxsize=2)
+    is_abandoned = threading.Event()
+
+    def produce() -> None:
+        try:
+            for block in blocks:
+                ready.put(block)
+                if is_abandoned.is_set():
+                    return
+            ready.put(None)
+        except Exception as error:
+            ready.put(error)
+
+    threading.Thread(target=produce, name="traceglass-read", daemon=True).start()
+    try:
+        while (block := ready.get()) is not None:
+            if isinstance(block, Exception):
+                raise block
+            yield block
+    finally:
+        is_abandoned.set()
+        with suppress(queue.Empty):
+            while True:
+                ready.get_nowait()

@@ -1,0 +1,38 @@
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from traceglass.formats._builder import Builder
+from traceglass.formats._input import Input
+
+
+class Follower(Protocol):
+    """Reads a source that is still being written."""
+
+    def poll(self) -> bool:
+        """Adds what is new to the builder. Returns False once the source has ended."""
+
+    def finish(self) -> None:
+        """Called once, when no more will be read."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Format:
+    name: str
+    """What `--input-format` takes."""
+
+    description: str
+
+    detect: Callable[[Input], float]
+    """How sure it is, from 0 to 1, that the input has this format. The surest format reads it."""
+
+    read: Callable[[Input, Builder], None]
+
+    version: int = 1
+    """Raise it when the same input gives other rows, so that cached imports are made anew."""
+
+    views: str = ""
+    """SQL that creates the format's own views."""
+
+    follow: Callable[[Input, Builder], Follower | None] | None = None
+    """Gives a Follower if the input is still growing; otherwise None, leaving the builder alone."""

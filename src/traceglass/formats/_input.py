@@ -1,0 +1,140 @@
+"""A file, a folder or a pipe as a reader sees it: unpacked, and in UTF-8 if it is text."""
+
+import codecs
+import os
+import stat
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+
+from traceglass.formats._compression import DamagedStreamError, codec_of, decompress, refuse_bomb
+from traceglass.model.errors import InputError
+from traceglass.model.progress import Progress, no_progress
+
+HEAD_BYTES = 64 << 10
+_READ_BYTES = 4 << 20
+_PACKED_READ_BYTES = 256 << 10
+
+
+def _peek(pieces: Iterator[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
+    """Up to `size` first bytes, and the whole stream again."""
+    taken, total = [], 0
+    for piece in pieces:
+        taken.append(piece)
+        if (total := total + len(piece)) >= size:
+            break
+    return b"".join(piece[:size] for piece in taken)[:size], chain(taken, pieces)
+
+
+def _as_utf8(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    start, pieces = _peek(pieces, 3)
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return (text.encode() for text in codecs.iterdecode(pieces, "utf-16", "replace"))
+    if start == codecs.BOM_UTF8:
+        first = b""
+        while len(first) < len(start):
+            first += next(pieces)
+        return chain([first[len(start) :]], pieces)
+    return pieces
+
+
+class Input:
+    """One trace that is about to be read. Its content can be read once."""
+
+    def __init__(
+        self, path: Path | None, name: str, scratch: Path, progress: Progress = no_progress
+    ) -> None:
+        self.path = path
+        """Where it is; None for standard input."""
+        self.name = name
+        self.is_folder = path is not None and path.is_dir()
+        self._scratch = scratch
+        self._progress = progress
+        self._damage: str | None = None
+        self._is_stored_plain = path is not None and path.is_file()
+        self._read_size = HEAD_BYTES
+
+    @property
+    def head(self) -> bytes:
+        """The first 64 KiB of the content; empty for a folder."""
+        return self._content[0]
+
+    def pieces(self) -> Iterator[bytes]:
+        """The content, cut at any bytes."""
+        content = self._content[1]
+        self._read_size = _READ_BYTES if self._is_stored_plain else _PACKED_READ_BYTES
+        return content
+
+    def plain_path(self) -> Path:
+        """A path that holds the content, for readers that must seek."""
+        _ = self.head
+        if self.path is not None and (self._is_stored_plain or self.is_folder):
+            return self.path
+        with tempfile.NamedTemporaryFile(dir=self._scratch, delete=False) as copy:
+            copy.writelines(self.pieces())
+        return Path(copy.name)
+
+    @cached_property
+    def _content(self) -> tuple[bytes, Iterator[bytes]]:
+        if self.is_folder:
+            return b"", iter(())
+        magic, pieces = _peek(self._stored_pieces(), 8)
+        if codec := codec_of(magic):
+            pieces = self._until_damage(decompress(codec, pieces))
+        head, text = _peek(_as_utf8(pieces), HEAD_BYTES)
+        self._is_stored_plain &= head.startswith(magic)
+        return head, text
+
+    def _stored_pieces(self) -> Iterator[bytes]:
+        try:
+            # Unbuffered, so that a thread waiting on a pipe holds no lock when the program exits.
+            with open(self.path or 0, "rb", buffering=0, closefd=self.path is not None) as file:
+                status = os.fstat(file.fileno())
+                size = status.st_size if stat.S_ISREG(status.st_mode) else None
+                done = 0
+                while piece := file.read(self._read_size):
+                    done += len(piece)
+                    self._progress(f"Reading {self.name}", done, size)
+                    yield piece
+        except OSError as error:
+            raise InputError(error.strerror) from None
+
+    def _until_damage(self, pieces: Iterator[bytes]) -> Iterator[bytes]:
+        try:
+            yield from pieces
+        except DamagedStreamError as damage:
+            self._damage = str(damage)
+
+
+def is_zip(source: Input) -> bool:
+    return source.head.startswith(b"PK\x03\x04")
+
+
+def damage_of(source: Input) -> str | None:
+    """What was wrong with the compression, once the content has been read."""
+    return source._damage
+
+
+def extract_zip(archive_path: Path, folder: Path) -> list[str]:
+    """Unpacks all that can be; returns what was wrong with the other members."""
+    problems = []
+    try:
+        with zipfile.ZipFile(archive_path) as archive:
+            members = archive.infolist()
+            refuse_bomb(archive_path.stat().st_size, sum(member.file_size for member in members))
+            for member in members:
+                if member.filename.startswith("__MACOSX/"):
+                    continue
+                try:
+                    archive.extract(member, folder)  # it keeps names inside the folder
+                except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+                    problems.append(f"{member.filename} in the zip archive: {error}")
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError) as error:
+        raise InputError(
+            f"the zip archive is cut short or damaged ({error}). `zip -FF` may mend it"
+        ) from None
+    return problems

@@ -1,0 +1,41 @@
+"""Finds formats: every package beside this file, and the entry points of other distributions."""
+
+import importlib
+import pkgutil
+import sys
+from functools import cache
+from importlib.metadata import entry_points
+from pathlib import Path
+
+from traceglass.formats._format import Format
+from traceglass.formats._input import Input
+from traceglass.model.errors import UsageError
+
+ENTRY_POINT_GROUP = "traceglass.formats"
+
+
+@cache
+def all_formats() -> dict[str, Format]:
+    formats: list[Format] = [
+        importlib.import_module(f"traceglass.formats.{module.name}").FORMAT
+        for module in pkgutil.iter_modules([str(Path(__file__).parent)])
+        if module.ispkg
+    ]
+    for entry in entry_points(group=ENTRY_POINT_GROUP):
+        try:
+            formats.append(entry.load())
+        except Exception as error:  # a broken plugin must not stop the other formats
+            print(f"traceglass: the format {entry.value} did not load: {error!r}", file=sys.stderr)
+    return {each.name: each for each in formats}
+
+
+def format_named(name: str) -> Format:
+    if name not in all_formats():
+        raise UsageError(f"there is no format {name!r}. The formats are {', '.join(all_formats())}")
+    return all_formats()[name]
+
+
+def detect_format(source: Input) -> Format | None:
+    scores = {name: each.detect(source) for name, each in all_formats().items()}
+    best = max(scores, key=scores.__getitem__)
+    return all_formats()[best] if scores[best] > 0 else None

@@ -1,0 +1,102 @@
+"""A query's rows as JSON, as CSV, or as text for a table. DuckDB does the work for each row."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import duckdb
+import numpy as np
+
+from traceglass.store.views import literal
+
+_INTEGERS = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT")
+_FLOATS = ("FLOAT", "DOUBLE")
+_BATCH_ROWS = 65536
+
+
+class TextRows(NamedTuple):
+    columns: list[tuple[str, bool]]  # each name, and whether it holds numbers
+    rows: list[tuple[Any, ...]]
+    is_truncated: bool
+
+
+def _is_number(sql_type: str) -> bool:
+    is_decimal = sql_type.startswith("DECIMAL") and sql_type.endswith(")")
+    return sql_type.removeprefix("U") in _INTEGERS or sql_type in _FLOATS or is_decimal
+
+
+def _columns(relation: duckdb.DuckDBPyRelation) -> list[tuple[str, str, str]]:
+    """The name, the type and a reference by position, since names may repeat."""
+    return [
+        (name, str(kind), f"#{index}")
+        for index, (name, kind) in enumerate(zip(relation.columns, relation.types, strict=True), 1)
+    ]
+
+
+def _lines(relation: duckdb.DuckDBPyRelation, pieces: Sequence[str]) -> Iterator[bytes]:
+    for batch in relation.project(f"concat({', '.join(pieces)})").to_arrow_reader(_BATCH_ROWS):
+        lines = batch.column(0)
+        if len(lines):
+            _, offsets, text = lines.buffers()
+            bounds = np.frombuffer(offsets, np.int32, lines.offset + len(lines) + 1)
+            yield text[bounds[lines.offset] : bounds[-1]].to_pybytes()
+
+
+def _json_value(sql_type: str, column: str) -> str:
+    if sql_type in _FLOATS:
+        return f"IF(isfinite({column}), {column}::VARCHAR, NULL)"
+    return f"{column}::VARCHAR" if _is_number(sql_type) else f"to_json({column})::VARCHAR"
+
+
+def as_json(relation: duckdb.DuckDBPyRelation) -> Iterator[bytes]:
+    """One array of objects. A repeated name gets a number, so that no column is lost."""
+    pieces: list[str] = []
+    used: set[str] = set()
+    for name, sql_type, column in _columns(relation):
+        key = next(
+            k for i in range(len(used) + 1) if (k := f"{name}_{i}" if i else name) not in used
+        )
+        pieces.append(literal((", " if used else ",\n{") + json.dumps(key) + ": "))
+        pieces.append(f"coalesce({_json_value(sql_type, column)}, 'null')")
+        used.add(key)
+    lines = _lines(relation, [*pieces, "'}'"])
+    first = next(lines, None)
+    yield b"[" if first is None else b"[" + first[1:]
+    yield from lines
+    yield b"]\n" if first is None else b"\n]\n"
+
+
+def _csv_text(text: str) -> str:
+    # A spreadsheet would run text that starts like a formula; an apostrophe keeps it text.
+    guarded = rf"regexp_replace({text}, '^[=+\-@\t\r]', '''\0')"
+    needs_quotes = rf"""regexp_matches({text}, '^$|[",;\t\r\n]')"""
+    return f"""IF({needs_quotes}, '"' || replace({guarded}, '"', '""') || '"', {guarded})"""
+
+
+def as_csv(relation: duckdb.DuckDBPyRelation, cursor: duckdb.DuckDBPyConnection) -> Iterator[bytes]:
+    header, pieces = [], []
+    for name, sql_type, column in _columns(relation):
+        text = f"to_json({column})::VARCHAR" if sql_type.endswith("]") else f"{column}::VARCHAR"
+        header += [_csv_text(literal(name)), "','"]
+        pieces += [text if _is_number(sql_type) else _csv_text(text), "','"]
+    heading = list(_lines(cursor.sql("SELECT 1"), [*header[:-1], "chr(10)"]))
+    lines = _lines(relation, [*pieces[:-1], "chr(10)"])
+    yield b"".join([*heading, next(lines, b"")])  # nothing is printed if the query fails at once
+    yield from lines
+
+
+def as_text(relation: duckdb.DuckDBPyRelation, limit: int) -> TextRows:
+    columns = _columns(relation)
+    texts = relation.limit(limit + 1).project(
+        ", ".join(f"{column}::VARCHAR AS c{column[1:]}" for _, _, column in columns)
+    )
+    rows = [
+        row
+        for batch in texts.to_arrow_reader(_BATCH_ROWS)
+        for row in zip(*(column.to_pylist() for column in batch.columns), strict=True)
+    ]
+    return TextRows(
+        [(name, _is_number(sql_type)) for name, sql_type, _ in columns],
+        rows[:limit],
+        len(rows) > limit,
+    )

@@ -1,0 +1,121 @@
+"""Tables and summaries for a terminal. All text from a trace passes through `cell`."""
+
+from __future__ import annotations
+
+import shutil
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from traceglass.model.diagnostics import Diagnostic
+from traceglass.model.text import printable
+from traceglass.model.times import format_duration
+
+if TYPE_CHECKING:
+    from traceglass.analysis.summary import Summary
+
+_SEVERITY_STYLES = {"error": "bold red", "warning": "yellow", "info": "dim"}
+_PIPE_WIDTH = 100_000
+
+
+def console(*, stderr: bool = False) -> Console:
+    """Where no terminal sets a width, nothing is wrapped or cut."""
+    is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
+    width = shutil.get_terminal_size().columns if is_terminal else _PIPE_WIDTH
+    return Console(stderr=stderr, highlight=False, markup=False, emoji=False, width=width)
+
+
+def cell(value: object, style: str = "") -> Text:
+    return Text("NULL", "dim") if value is None else Text(printable(str(value)), style)
+
+
+def make_table(columns: Sequence[tuple[str, bool]], rows: Iterable[Sequence[object]]) -> Table:
+    """`columns` are names, each with whether it holds numbers."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="bold")
+    for name, is_numeric in columns:
+        table.add_column(
+            cell(name),
+            justify="right" if is_numeric else "left",
+            no_wrap=is_numeric,
+            overflow="fold",
+        )
+    for row in rows:
+        table.add_row(*map(cell, row))
+    return table
+
+
+def diagnostic_line(diagnostic: Diagnostic, source_name: str | None = None) -> Text:
+    times = f" ({diagnostic.count:,} times)" if diagnostic.count > 1 else ""
+    return Text.assemble(
+        (f"{diagnostic.severity}: ", _SEVERITY_STYLES[diagnostic.severity]),
+        cell(f"{source_name}: " if source_name else ""),
+        cell(f"{diagnostic.message} "),
+        cell(f"[{diagnostic.code}]{times}", "dim"),
+    )
+
+
+def _contents(summary: Summary) -> str:
+    singular = {"processes": "process", "losses": "loss", "unfinished spans": "unfinished span"}
+    words = {"events": "instants", "counters": "counter values", "unfinished": "unfinished spans"}
+    parts = [format_duration(summary.end - summary.start)]
+    for key, count in summary.counts.items():
+        word = words.get(key, key)
+        if count:
+            parts.append(f"{count:,} {singular.get(word, word[:-1]) if count == 1 else word}")
+    return ", ".join(parts) if len(parts) > 1 else "It holds no events."
+
+
+def print_summary(summary: Summary, out: Console) -> None:
+    def section(title: str, headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+        if rows:
+            out.print()
+            out.print(make_table([(title, False), *((header, True) for header in headers)], rows))
+
+    def share(part: int, whole: int) -> str:
+        return f"{part / whole:.1%}" if whole else ""
+
+    time = format_duration
+    for source in summary.sources:
+        out.print(cell(source.name, "bold"), cell(f"({source.format})", "dim"))
+    out.print(_contents(summary))
+    section(
+        "Where the time went",
+        ("self", "share", "total", "calls", "longest"),
+        [
+            (
+                n.name,
+                time(n.self),
+                share(n.self, summary.self_total),
+                time(n.total),
+                f"{n.count:,}",
+                time(n.max),
+            )
+            for n in summary.names
+        ],
+    )
+    section(
+        "Busiest tracks",
+        ("in spans", "of the trace", "spans"),
+        [
+            (t.name, time(t.busy), share(t.busy, summary.end - summary.start), f"{t.spans:,}")
+            for t in summary.tracks
+        ],
+    )
+    section(
+        "On top of sampled stacks",
+        ("samples", "share"),
+        [
+            (s.name, f"{s.count:,}", share(s.count, summary.counts["samples"]))
+            for s in summary.samples
+        ],
+    )
+    if summary.diagnostics:
+        out.print()
+    for diagnostic in summary.diagnostics:
+        name = summary.sources[diagnostic.source_id].name if len(summary.sources) > 1 else None
+        out.print(diagnostic_line(diagnostic, name), soft_wrap=True)

@@ -1,0 +1,1 @@
+"""Stores: importing into them, keeping them, and reading them as SQL and as tiles."""

@@ -1,0 +1,84 @@
+"""Imports of raw traces, kept so that a second opening is instant."""
+
+import hashlib
+import os
+import re
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from traceglass import __version__, _native
+from traceglass.formats._registry import all_formats
+from traceglass.model.errors import UsageError
+from traceglass.store.staging import remove_if_unused
+
+_DEFAULT_MEGABYTES = 10_000
+_ENTRY_NAME = re.compile(r"[0-9a-f]{32}\.tg")
+
+
+def cache_folder() -> Path:
+    """The user's cache, or a temporary folder if that cannot be written."""
+    if chosen := os.environ.get("TRACEGLASS_CACHE_DIR"):
+        folder = Path(chosen)
+    else:
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "traceglass")
+    with suppress(OSError, RuntimeError):
+        folder = folder.expanduser().absolute()
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if os.access(folder, os.W_OK | os.X_OK):
+            return folder
+    return Path(tempfile.gettempdir())
+
+
+def entry_for(path: Path, input_format: str | None) -> Path | None:
+    """Where the import of a trace is kept. It changes with the trace and with the readers."""
+    folder = cache_folder()
+    # Anyone could plant an entry in the shared temporary folder, and a pipe has no identity.
+    if folder == Path(tempfile.gettempdir()) or not (path.is_file() or path.is_dir()):
+        return None
+    files = sorted(path.rglob("*")) if path.is_dir() else [path]
+    key = (
+        __version__,
+        _identity(Path(_native.__file__)),
+        [(name, each.version) for name, each in all_formats().items()],
+        input_format,
+        path.name,
+        [_identity(file) for file in files],
+    )
+    return folder / f"{hashlib.sha256(ascii(key).encode()).hexdigest()[:32]}.tg"
+
+
+def _identity(file: Path) -> tuple[object, ...]:
+    try:
+        status = file.stat()
+    except OSError:
+        return (str(file),)
+    return (
+        str(file.resolve()),
+        status.st_ino,
+        status.st_size,
+        status.st_mtime_ns,
+        status.st_ctime_ns,
+    )
+
+
+def mark_used(entry: Path) -> None:
+    with suppress(OSError):
+        os.utime(entry)
+
+
+def evict(folder: Path) -> None:
+    """Removes the least recently used entries that nobody has open, down to the size cap."""
+    written = os.environ.get("TRACEGLASS_CACHE_MB") or str(_DEFAULT_MEGABYTES)
+    if not written.isdecimal():
+        raise UsageError(f"TRACEGLASS_CACHE_MB is {written!r}; give a whole number of megabytes")
+    entries = []
+    for entry in folder.iterdir():
+        with suppress(OSError):  # another process may be evicting too
+            if _ENTRY_NAME.fullmatch(entry.name):
+                size = sum(file.stat().st_size for file in entry.glob("*/*"))
+                entries.append((entry.stat().st_mtime, size, entry))
+    excess = sum(size for _, size, _ in entries) - int(written) * 10**6
+    for _, size, entry in sorted(entries):
+        if excess > 0 and remove_if_unused(entry):
+            excess -= size

@@ -1,0 +1,105 @@
+"""SQL over a timeline, through DuckDB."""
+
+import json
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from traceglass.formats._registry import all_formats
+from traceglass.model.errors import QueryError
+from traceglass.store.manifest import damaged
+from traceglass.store.timeline import Timeline
+from traceglass.store.views import file_pattern, literal, view_statements
+
+Parameters = Sequence[Any] | Mapping[str, Any] | None
+
+# Other table functions read files or change settings, even from within a SELECT.
+_HARMLESS_TABLE_FUNCTIONS = frozenset(
+    ["range", "generate_series", "unnest", "json_each", "json_tree", "repeat"]
+)
+
+
+class Database:
+    """A confined one reaches no file but those of the timeline."""
+
+    def __init__(self, timeline: Timeline, *, confined: bool = False) -> None:
+        self._spill = tempfile.TemporaryDirectory(prefix="traceglass-sql-")
+        self._connection = duckdb.connect(
+            config={
+                "threads": timeline.threads,
+                "temp_directory": self._spill.name,
+                "autoinstall_known_extensions": False,
+                "autoload_known_extensions": not confined,
+                "python_enable_replacements": False,
+            }
+        )
+        statements = ["SET GLOBAL parquet_metadata_cache = true", *view_statements(timeline)]
+        # A store names its formats, but their SQL comes from the installed packages alone.
+        names = dict.fromkeys(source.format for source in timeline.sources)
+        statements += [all_formats()[name].views for name in names if name in all_formats()]
+        if confined:
+            statements += _confinement(timeline)
+        try:
+            self._connection.execute(";\n".join(statements))
+        except duckdb.Error as error:
+            raise damaged(timeline.sources[0].segments[0].folder.parent, error) from None
+
+    @contextmanager
+    def cursor(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        """A connection for one thread. Failures inside the block become QueryError."""
+        cursor = self._connection.cursor()
+        try:
+            cursor.execute("SET enable_progress_bar = false")
+            yield cursor
+        except (duckdb.Error, RuntimeError) as error:
+            if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+                raise KeyboardInterrupt from None
+            raise QueryError(str(error)) from None
+        finally:
+            cursor.close()
+
+    def rows(self, sql: str) -> list[tuple[Any, ...]]:
+        with self.cursor() as cursor:
+            return cursor.execute(sql).fetchall()
+
+    def require_read_only(self, sql: str) -> None:
+        ((serialized,),) = self.rows(f"SELECT json_serialize_sql({literal(sql)})")
+        called: set[str] = set()
+
+        def note_call(node: dict[str, Any]) -> dict[str, Any]:
+            if node.get("type") == "TABLE_FUNCTION":
+                called.add(str(node["function"].get("function_name")).lower())
+            return node
+
+        try:
+            parsed = json.loads(serialized, object_hook=note_call)
+        except RecursionError:
+            raise QueryError("the query nests too deeply") from None
+        if parsed["error"] and parsed.get("error_type") == "parser":
+            raise QueryError(parsed["error_message"])
+        if parsed["error"] or len(parsed["statements"]) != 1:
+            raise QueryError(
+                "the viewer runs one SELECT at a time; `traceglass query` runs any SQL"
+            )
+        if refused := called - _HARMLESS_TABLE_FUNCTIONS:
+            raise QueryError(f"the viewer may not call {min(refused)}(); `traceglass query` may")
+
+
+def _confinement(timeline: Timeline) -> list[str]:
+    paths: list[Path] = [
+        segment.folder / name
+        for source in timeline.sources
+        for segment in source.segments
+        for name in segment.files
+    ]
+    allowed = {spelling for path in paths for spelling in (str(path), file_pattern(path))}
+    return [
+        f"SET allowed_paths = [{', '.join(map(literal, allowed))}]",
+        "SET enable_external_access = false",
+        "SET allowed_configs = ['enable_progress_bar']",
+        "SET lock_configuration = true",
+    ]

@@ -1,0 +1,153 @@
+"""Reading one TRACE argument into a store."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from traceglass import _native
+from traceglass.formats import Builder, Follower, Format, Input
+from traceglass.formats._input import damage_of, extract_zip, is_zip
+from traceglass.formats._registry import all_formats, detect_format, format_named
+from traceglass.model.errors import InputError
+from traceglass.model.progress import Progress
+from traceglass.store.manifest import Source, is_store, write_manifest
+from traceglass.store.source_writer import SourceWriter
+
+
+@contextmanager
+def _naming(label: str, source: Input) -> Iterator[None]:
+    """Readers give the place and the cause; this adds the file."""
+    try:
+        yield
+    except (InputError, _native.InputError) as error:
+        damage = damage_of(source)
+        raise InputError(f"{label}: {f'{damage}; ' if damage else ''}{error}") from None
+
+
+def _unrecognised(source: Input) -> InputError:
+    if not source.head:
+        return InputError("it is empty")
+    formats = "; ".join(f"{each.name} ({each.description})" for each in all_formats().values())
+    return InputError(
+        f"it starts with {source.head[:24]!r}, which is no format that traceglass reads. "
+        f"If it is one of these, name it with --input-format: {formats}"
+    )
+
+
+class Import:
+    """Fills the folder `store`. A folder or a zip archive of traces gives a source for each."""
+
+    def __init__(
+        self, store: Path, input_format: str | None, threads: int, progress: Progress
+    ) -> None:
+        self.sources: list[Source] = []
+        self.saw_growth = False
+        self._store = store
+        self._scratch = store / "scratch"
+        self._format = format_named(input_format) if input_format else None
+        self._threads = threads
+        self._progress = progress
+        self._growing: dict[int, tuple[str, Input, Follower, SourceWriter]] = {}
+        self._last: tuple[Builder, SourceWriter] | None = None
+        self._skipped: list[str] = []
+        self._started = 0
+
+    @property
+    def is_growing(self) -> bool:
+        return bool(self._growing)
+
+    def run(self, path: Path | None, *, follow: bool) -> None:
+        self._scratch.mkdir()
+        label = str(path) if path else "standard input"
+        name = (path.absolute().name if path else None) or label
+        self._add(Input(path, name, self._scratch, self._progress), label, follow)
+        if self._skipped and self._last:
+            # What a folder's other files were is known only now, so the last tail is made anew.
+            builder, writer = self._last
+            for cause in self._skipped:
+                builder.report("skipped_file", "warning", "A file was skipped", place=cause)
+            if len(self.sources) - 1 not in self._growing:
+                old_tail = self.sources[-1].segments[-1].folder
+                self.sources[-1] = writer.write(is_last=True, progress=self._progress)
+                shutil.rmtree(old_tail)
+        self._last = None
+        if not self._growing:
+            shutil.rmtree(self._scratch)
+        write_manifest(self._store, self.sources)
+
+    def refresh(self) -> None:
+        """Adds a segment to each source that is being followed."""
+        for index, (label, source, follower, writer) in list(self._growing.items()):
+            with _naming(label, source):
+                if not follower.poll():
+                    follower.finish()
+                    del self._growing[index]
+            self.sources[index] = writer.write(
+                is_last=index not in self._growing, progress=self._progress
+            )
+        write_manifest(self._store, self.sources)
+
+    def _add(self, source: Input, label: str, follow: bool) -> None:
+        with _naming(label, source):
+            found = None if is_zip(source) else detect_format(source)
+            if found and not (self._format and source.is_folder and found != self._format):
+                return self._read(self._format or found, source, label, follow)
+            if is_zip(source):
+                folder = Path(tempfile.mkdtemp(dir=self._scratch))
+                self._skipped += extract_zip(source.plain_path(), folder)
+                source = Input(folder, source.name, self._scratch, self._progress)
+                if found := detect_format(source):
+                    return self._read(self._format or found, source, label, follow=False)
+            elif not source.is_folder:
+                if not self._format:
+                    raise _unrecognised(source)
+                return self._read(self._format, source, label, follow)
+        return self._add_folder(source.plain_path(), label, follow)
+
+    def _add_folder(self, folder: Path, label: str, follow: bool) -> None:
+        before, problems = len(self.sources), []
+        try:
+            entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+        except OSError as error:
+            raise InputError(f"{label}: {error.strerror}") from None
+        for path in entries:
+            inner_label = f"{label}/{path.name}"
+            try:
+                is_plain_folder = path.is_dir() and not path.is_symlink() and not is_store(path)
+                if not (path.is_file() or is_plain_folder):
+                    raise InputError(f"{inner_label}: it is neither a file nor a folder of traces")
+                source = Input(path, path.name, self._scratch, self._progress)
+                if self._scratch in folder.parents and path.is_file() and is_zip(source):
+                    raise InputError(f"{inner_label}: an archive inside an archive is not unpacked")
+                self._add(source, inner_label, follow)
+            except InputError as error:
+                problems.append(str(error))
+        if len(self.sources) == before:
+            causes = [*self._skipped, *problems]
+            raise InputError(
+                causes[0]
+                if len(entries) == 1 and causes
+                else f"{label}: there is no trace in it" + (f"; {causes[0]}" if causes else "")
+            )
+        self._skipped += problems
+
+    def _read(self, found: Format, source: Input, label: str, follow: bool) -> None:
+        builder = Builder(self._scratch, self._threads)
+        writer = SourceWriter(self._store, f"s{self._started}", source.name, found.name, builder)
+        self._started += 1
+        follower = found.follow(source, builder) if found.follow else None
+        if follower is None:
+            found.read(source, builder)
+        else:
+            self.saw_growth = True
+            if follower.poll() and follow:
+                self._growing[len(self.sources)] = (label, source, follower, writer)
+            else:
+                follower.finish()
+        if damage := damage_of(source):
+            builder.report("damaged_compression", "warning", f"{damage}; what came before was read")
+        is_last = len(self.sources) not in self._growing
+        self.sources.append(writer.write(is_last=is_last, progress=self._progress))
+        self._last = builder, writer

@@ -1,0 +1,148 @@
+"""Writing one segment: Parquet files, and the tiles of each as its rows go by."""
+
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from types import TracebackType
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from traceglass import _native
+from traceglass.model.tables import TILE_ROOTS, Table
+from traceglass.store import arrays
+from traceglass.store.manifest import Segment, part_file, tiles_file
+
+_FEW_VALUES = ("track_id", "site", "depth", "row", "parent_distance")
+_MOSTLY_ZERO = ("child_dur",)
+_SEARCHED_BY = ("id", "track_id", "ts", "from_id", "to_id", "from_ts", "to_ts")
+
+
+def _open_parquet(path: Path, table: Table) -> pq.ParquetWriter:
+    texts = [name for name, kind, _ in table.columns if kind == "text"]
+    dictionary = [name for name in table.column_names if name in _FEW_VALUES] + texts
+    return pq.ParquetWriter(
+        path,
+        arrays.arrow_schema(table),
+        compression="zstd",
+        compression_level=1,
+        use_dictionary=dictionary,
+        column_encoding={
+            name: "DELTA_BINARY_PACKED"
+            for name, kind, _ in table.columns
+            if kind in ("int32", "int64") and name not in (*dictionary, *_MOSTLY_ZERO)
+        },
+        write_statistics=[name for name in table.column_names if name in _SEARCHED_BY],
+        write_batch_size=16384,
+        store_schema=False,
+    )
+
+
+class _TableFile:
+    """One part of one table. Each batch becomes a row group."""
+
+    def __init__(self, folder: Path, table: Table, part: int) -> None:
+        self.table = table
+        self.rows = 0
+        self._part = part
+        self._parquet = _open_parquet(folder / part_file(table.name, part), table)
+        self._trees = [
+            (
+                _native.MarkTreeWriter() if layer.column is None else _native.ValueTreeWriter(),
+                arrays.drawn_columns(table, layer) | {"track_id": "track_id"},
+                folder / tiles_file(table.name, part, index),
+            )
+            for index, layer in enumerate(table.layers)
+        ]
+
+    def write(self, batch: pa.Table) -> None:
+        self._parquet.write_table(batch, row_group_size=batch.num_rows)
+        self.rows += batch.num_rows
+        for tree, columns, path in self._trees:
+            tree.add(arrays.row_group(batch, columns))
+            self._append_tiles(tree, path)
+
+    def finish(self) -> list[tuple[Any, ...]]:
+        """Gives its rows of TILE_ROOTS."""
+        self._parquet.close()
+        roots = []
+        for index, (tree, _, path) in enumerate(self._trees):
+            roots += [(self.table.name, self._part, index, *root) for root in tree.finish()]
+            self._append_tiles(tree, path)
+        return roots
+
+    def abandon(self) -> None:
+        with suppress(OSError, pa.ArrowException):
+            self._parquet.close()
+        self._parquet.is_open = False  # or it would try again when it is collected
+
+    @staticmethod
+    def _append_tiles(tree: _native.MarkTreeWriter, path: Path) -> None:
+        with path.open("ab") as file:
+            file.write(tree.take_output().data)
+
+
+class PartWriter:
+    """The files of one part, written by one thread."""
+
+    def __init__(self, segment: "SegmentWriter", part: int) -> None:
+        self._segment = segment
+        self._part = part
+        self._files: dict[str, _TableFile] = {}
+
+    def write(self, table: Table, batch: pa.Table) -> None:
+        """Rows must come by track, and in time order within each."""
+        if table.name not in self._files:
+            self._files[table.name] = _TableFile(self._segment.folder, table, self._part)
+        self._files[table.name].write(batch)
+
+    def __enter__(self) -> "PartWriter":
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        try:
+            for file in self._files.values() if error is None else ():
+                self._segment.note(file.table, file.rows, file.finish())
+        finally:
+            for file in self._files.values():
+                file.abandon()
+
+
+class SegmentWriter:
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir()
+        self.folder = folder
+        self._rows: Counter[str] = Counter()
+        self._roots: list[tuple[Any, ...]] = []
+        self._lock = threading.Lock()
+
+    def part(self, number: int) -> PartWriter:
+        return PartWriter(self, number)
+
+    def note(self, table: Table, rows: int, roots: Sequence[tuple[Any, ...]] = ()) -> None:
+        with self._lock:
+            self._rows[table.name] += rows
+            self._roots += roots
+
+    def write_small(self, table: Table, rows: Sequence[Sequence[Any]]) -> None:
+        path = self.folder / part_file(table.name, 0)
+        pq.write_table(arrays.from_rows(table, rows), path, compression="zstd", store_schema=False)
+        self.note(table, len(rows))
+
+    def finish(self) -> Segment:
+        if self._roots:
+            self.write_small(TILE_ROOTS, sorted(self._roots))
+        start, end = (TILE_ROOTS.column_names.index(name) for name in ("start", "end"))
+        files = sorted(self.folder.iterdir(), key=lambda path: (len(path.name), path.name))
+        return Segment(
+            folder=self.folder,
+            files={path.name: path.stat().st_size for path in files},
+            rows=dict(sorted(self._rows.items())),
+            start=min((root[start] for root in self._roots), default=None),
+            end=max((root[end] for root in self._roots), default=None),
+        )

@@ -1,0 +1,132 @@
+"""Opening TRACE arguments: stores as they are, raw traces through the cache."""
+
+import os
+import threading
+import weakref
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from traceglass.model.errors import InputError, StoreError, UsageError
+from traceglass.model.progress import Progress, no_progress
+from traceglass.model.selection import Selection
+from traceglass.store import cache
+from traceglass.store.files import OpenFiles
+from traceglass.store.manifest import Source, is_store, read_manifest
+from traceglass.store.staging import FolderLock, Staging, remove, writing_to
+from traceglass.store.timeline import Timeline
+
+if TYPE_CHECKING:
+    from traceglass.store.importing import Import
+
+_ADVICE = "Free some space there, or set TRACEGLASS_CACHE_DIR to another folder"
+
+
+@dataclass(frozen=True)
+class OpenOptions:
+    selection: Selection = field(default_factory=Selection)
+    input_format: str | None = None
+    threads: int | None = None
+    follow: bool = False  # keep reading a source that is still being written, in refresh()
+    workspace: Path | None = None  # import there, and leave the cache as it is
+    progress: Progress = no_progress
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Session:
+    """Open traces. It holds their stores in place until it is closed."""
+
+    def __init__(self, paths: Sequence[str | os.PathLike[str]], options: OpenOptions) -> None:
+        if not paths:
+            raise UsageError("give at least one trace: a file, a folder, a store, or - for a pipe")
+        if options.threads is not None and options.threads < 1:
+            raise UsageError(f"the number of threads is {options.threads}; give 1 or more")
+        options.selection.validate()
+        self._options = options
+        self._threads = options.threads or _usable_cores()
+        self._resources = ExitStack()
+        self.close = weakref.finalize(self, self._resources.close)
+        self._imports: list[Import] = []
+        self._files = OpenFiles()
+        self._refreshing = threading.Lock()
+        try:
+            self._sources = [self._open(os.fspath(path)) for path in paths]
+            self.timeline = self._make_timeline(generation=1)
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def is_growing(self) -> bool:
+        return any(each.is_growing for each in self._imports)
+
+    def refresh(self) -> None:
+        """Reads what followed sources have gained, and replaces `timeline`."""
+        with self._refreshing, writing_to(self._options.workspace or cache.cache_folder(), _ADVICE):
+            if not self.is_growing:
+                return
+            for each in self._imports:
+                each.refresh()
+            self.timeline = self._make_timeline(self.timeline.generation + 1)
+
+    def _make_timeline(self, generation: int) -> Timeline:
+        return Timeline(
+            [source for sources in self._sources for source in sources],
+            self._options.selection,
+            self._files,
+            threads=self._threads,
+            generation=generation,
+            is_growing=self.is_growing,
+        )
+
+    def _open(self, argument: str) -> list[Source]:
+        if argument == "-":
+            return self._import(None, None)
+        path = Path(os.path.expanduser(argument))  # noqa: PTH111 (Path's raises on an unknown user)
+        try:
+            path.stat()
+        except OSError as error:
+            raise InputError(f"{argument}: {error.strerror}. Check the path") from None
+        if is_store(path):
+            return read_manifest(path.absolute())
+        entry = cache.entry_for(path, self._options.input_format)
+        return (entry and self._from_cache(entry)) or self._import(path, entry)
+
+    def _from_cache(self, entry: Path) -> list[Source] | None:
+        try:
+            self._resources.callback(FolderLock(entry).release)
+            sources = read_manifest(entry)
+        except OSError:
+            return None
+        except StoreError:
+            with suppress(OSError):
+                remove(entry)
+            return None
+        cache.mark_used(entry)
+        return sources
+
+    def _import(self, path: Path | None, entry: Path | None) -> list[Source]:
+        from traceglass.store.importing import Import
+
+        options = self._options
+        parent = options.workspace or cache.cache_folder()
+        advice = "Free some space there, or choose another place" if options.workspace else _ADVICE
+        with writing_to(parent, advice):
+            staging = Staging(parent)
+            self._resources.callback(staging.close)
+            job = Import(staging.path, options.input_format, self._threads, options.progress)
+            job.run(path, follow=options.follow)
+            if job.is_growing:
+                self._imports.append(job)
+            if path is None or entry is None or options.workspace or job.saw_growth:
+                return job.sources
+            # If the file changed meanwhile, or another import was first, this one stays private.
+            if cache.entry_for(path, options.input_format) != entry or not staging.publish(entry):
+                return job.sources
+            cache.evict(parent)
+        return read_manifest(entry)

@@ -1,0 +1,95 @@
+"""Folders that appear whole or not at all, and locks that say a folder is in use."""
+
+import errno
+import fcntl
+import os
+import secrets
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from traceglass.model.errors import StoreError
+
+_PREFIX = ".traceglass-partial-"
+# A folder younger than this may be about to get its lock.
+_GRACE_SECONDS = 2
+
+
+class FolderLock:
+    """Keeps `remove_if_unused` away. The kernel drops it when the process dies."""
+
+    def __init__(self, folder: Path) -> None:
+        self._descriptor: int | None = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+        with suppress(OSError):  # some network file systems have no locks
+            fcntl.flock(self._descriptor, fcntl.LOCK_SH)
+
+    def release(self) -> None:
+        if self._descriptor is not None:
+            os.close(self._descriptor)
+        self._descriptor = None
+
+
+def _unused_name(parent: Path) -> Path:
+    return parent / f"{_PREFIX}{secrets.token_hex(8)}"
+
+
+def remove(folder: Path) -> None:
+    """Renames it first, so that nobody finds half of it."""
+    shutil.rmtree(folder.rename(_unused_name(folder.parent)), ignore_errors=True)
+
+
+def remove_if_unused(folder: Path) -> bool:
+    try:
+        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            remove(folder)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return False
+    return True
+
+
+class Staging:
+    """A hidden folder that is removed unless it is published.
+
+    One that a killed process has left behind is removed when the next is made beside it.
+    """
+
+    def __init__(self, parent: Path) -> None:
+        parent.mkdir(parents=True, exist_ok=True)
+        for leftover in parent.glob(f"{_PREFIX}*"):
+            with suppress(OSError):
+                if time.time() - leftover.stat().st_mtime > _GRACE_SECONDS:
+                    remove_if_unused(leftover)
+        self.path = _unused_name(parent)
+        self.path.mkdir()
+        self._lock = FolderLock(self.path)
+        self._owner = os.getpid()
+
+    def publish(self, target: Path) -> bool:
+        """Gives it its real name; False if a folder has that name already."""
+        try:
+            self.path.rename(target)
+        except OSError as error:
+            if error.errno in (errno.ENOTEMPTY, errno.EEXIST):
+                return False
+            raise
+        return True
+
+    def close(self) -> None:
+        if os.getpid() == self._owner:  # not from a forked child
+            shutil.rmtree(self.path, ignore_errors=True)
+        self._lock.release()
+
+
+@contextmanager
+def writing_to(place: Path, advice: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else str(error)
+        raise StoreError(f"{place}: cannot write the store: {cause}. {advice}") from None

@@ -1,0 +1,161 @@
+"""Sources side by side, as they stand at one moment, cut to the user's selection."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from traceglass.model.diagnostics import SEVERITIES_WORST_FIRST, Diagnostic
+from traceglass.model.errors import UsageError
+from traceglass.model.selection import Selection
+from traceglass.model.tables import DIAGNOSTICS, MAX_SOURCES, TRACK_ID_STEP, TRACKS
+from traceglass.model.times import format_duration, parse_duration, resolve_time
+from traceglass.model.tracks import Track, in_display_order, select_tracks, with_ancestors
+from traceglass.store.files import OpenFiles, reading
+from traceglass.store.manifest import Source
+
+if TYPE_CHECKING:
+    from traceglass.store.database import Database
+    from traceglass.store.tiles import Tiles
+
+
+def _moved(source: Source, nanoseconds: int) -> Source:
+    offset = (source.clock.offset or 0) + nanoseconds
+    return replace(source, clock=replace(source.clock, offset=offset))
+
+
+def _line_up(sources: Sequence[Source]) -> tuple[list[Source], list[Diagnostic]]:
+    """Puts sources on the clock of the first, if each knows its wall-clock time."""
+    origins = [
+        s.clock.origin for s in sources if s.clock.origin is not None and s.clock.offset is None
+    ]
+    if len(sources) == 1 or len(origins) < len(sources):
+        return list(sources), []
+    shifts = [origin - origins[0] for origin in origins]
+    notes = [
+        Diagnostic(
+            "aligned_by_wall_clock",
+            "info",
+            1,
+            f"Times were moved by {format_duration(shift)} to line up with {sources[0].name}",
+            source_id,
+        )
+        for source_id, shift in enumerate(shifts)
+        if shift
+    ]
+    return list(map(_moved, sources, shifts)), notes
+
+
+def _apply_offsets(sources: list[Source], offsets: Mapping[int | str, int | str]) -> None:
+    for key, offset in offsets.items():
+        name = str(key).rstrip("/").rpartition("/")[2]
+        matching = [i for i, source in enumerate(sources) if name in (source.name, str(i))]
+        if len(matching) != 1:
+            known = ", ".join(f"{i} ({source.name})" for i, source in enumerate(sources[:8]))
+            raise UsageError(f"the offset for {key!r} must name one source. They are {known}")
+        sources[matching[0]] = _moved(sources[matching[0]], parse_duration(offset))
+
+
+class Timeline:
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        selection: Selection,
+        files: OpenFiles,
+        *,
+        threads: int,
+        generation: int = 1,
+        is_growing: bool = False,
+    ) -> None:
+        if len(sources) > MAX_SOURCES:
+            raise UsageError(f"these are {len(sources)} traces; one timeline holds {MAX_SOURCES}")
+        self.files = files
+        self.threads = threads
+        self.generation = generation
+        self.is_growing = is_growing
+        self.sources, self.notes = _line_up(sources)
+        _apply_offsets(self.sources, selection.offsets)
+
+        ranges = [each for source in self.sources if (each := source.time_range())]
+        self.start = min((start for start, _ in ranges), default=0)
+        self.end = max((end for _, end in ranges), default=0)
+        self.window = self._resolve_window(selection)
+        """The selected times, from the first up to but not including the second."""
+        self.selected_tracks: set[int] | None = None
+        if selection.tracks:
+            try:
+                self.selected_tracks = select_tracks(self._all_tracks, selection.tracks)
+            except UsageError:
+                if not is_growing:
+                    raise
+                self.selected_tracks = set()  # they may be yet to come
+
+    @property
+    def is_cut(self) -> bool:
+        return self.window is not None or self.selected_tracks is not None
+
+    @cached_property
+    def tracks(self) -> list[Track]:
+        """The selected tracks and those above them, in display order."""
+        if self.selected_tracks is None:
+            return self._all_tracks
+        return with_ancestors(self._all_tracks, self.selected_tracks)
+
+    @cached_property
+    def diagnostics(self) -> list[Diagnostic]:
+        found = [
+            Diagnostic(code, severity, count, message, source_id)
+            for source_id, source in enumerate(self.sources)
+            for code, severity, count, message in self.files.small_table(
+                source.segments[-1], DIAGNOSTICS
+            )
+        ]
+        with reading(self.sources[0].segments[-1].folder):
+            return sorted(
+                found + self.notes, key=lambda each: SEVERITIES_WORST_FIRST.index(each.severity)
+            )
+
+    @cached_property
+    def database(self) -> Database:
+        from traceglass.store.database import Database
+
+        return Database(self)
+
+    @cached_property
+    def confined_database(self) -> Database:
+        """For SQL that comes from a browser."""
+        from traceglass.store.database import Database
+
+        return Database(self, confined=True)
+
+    @cached_property
+    def tiles(self) -> Tiles:
+        from traceglass.store.tiles import Tiles
+
+        return Tiles(self)
+
+    @cached_property
+    def _all_tracks(self) -> list[Track]:
+        tracks = []
+        for source_id, source in enumerate(self.sources):
+            base = source_id * TRACK_ID_STEP
+            for track_id, parent, *rest in self.files.small_table(source.segments[-1], TRACKS):
+                parent_id = None if parent is None else base + parent
+                tracks.append(Track._make((base + track_id, parent_id, *rest, source_id)))
+        return in_display_order(tracks)
+
+    def _resolve_window(self, selection: Selection) -> tuple[int, int] | None:
+        if selection.start is None and selection.end is None:
+            return None
+        start, end = (
+            default if given is None else resolve_time(given, self.start, self.end)
+            for given, default in ((selection.start, self.start), (selection.end, self.end + 1))
+        )
+        if (start >= end or start > self.end or end <= self.start) and not self.is_growing:
+            raise UsageError(
+                f"the range from @{start} to @{end} holds none of the trace, which lasts "
+                f"{format_duration(self.end - self.start)}, from @{self.start} to @{self.end}"
+            )
+        return start, end
