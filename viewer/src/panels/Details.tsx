@@ -53,11 +53,11 @@ export function Details() {
   const facts: Fact[] = [
     ...timing(item),
     ["Start", formatTime(item.ts - state.trace.value.start)],
-    ["Timestamp", `${item.ts} ns`],
     ["Track", pathOf(state.tree.value.byId.get(item.track_id))],
     ["Parent", item.parent && <PlaceLink place={item.parent} />],
     ["Category", item.category || null],
     ["Source", item.file && (item.line === null ? item.file : `${item.file}:${item.line}`)],
+    ["Timestamp", `${item.ts} ns`],
     ["Id", String(item.id)],
   ];
   return (

@@ -53,7 +53,7 @@ export function createState(source: DataSource, first: Description) {
     measured: signal<TimeRange | null>(null),
     searchText: signal(""),
     sql: signal(
-      "SELECT name, count(*) AS calls, sum(self_dur) AS self_ns, max(dur) AS longest_ns\n" +
+      "SELECT name, count(*) AS calls,\n  sum(self_dur) AS self_ns, max(dur) AS longest_ns\n" +
         "FROM spans\nGROUP BY name\nORDER BY self_ns DESC",
     ),
     panel: signal<PanelId>("summary"),

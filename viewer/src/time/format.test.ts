@@ -13,6 +13,7 @@ function parseTime(text: string): bigint {
 }
 
 test("times read naturally", () => {
+  expect(formatExact(95_990_600n)).toBe("95.990 600 ms");
   expect(formatTime(1_250_300_001n)).toBe("1.250 300 001 s");
   expect([0n, 40n, 1500n, -2_000_000n].map(formatExact)).toEqual([
     "0 ns",

@@ -27,7 +27,9 @@ export function formatTime(ns: bigint, reference = ns, step = 1n): string {
 /** An exact duration without trailing zeros, such as "1.5 ms". */
 export function formatExact(ns: bigint): string {
   const zeros = /0*$/.exec(String(ns))?.[0].length ?? 0;
-  return formatTime(ns, ns, 10n ** BigInt(zeros));
+  // Past the first group of decimals, a group that is cut short would be misread.
+  const dropped = unitFor(ns).digits - zeros > 3 ? zeros - (zeros % 3) : zeros;
+  return formatTime(ns, ns, 10n ** BigInt(dropped));
 }
 
 /** A duration to four figures, such as "12.35 ms". */

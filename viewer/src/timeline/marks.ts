@@ -6,7 +6,7 @@ import { type Colors, cssColor, inkOn, rgbOf } from "./colors";
 import type { Frame, Slice } from "./frame";
 import type { Raster } from "./raster";
 import { fillSharp, type Sheet } from "./surface";
-import { fitText } from "./text";
+import { fitText, tagWidth } from "./text";
 
 /** A merged mark is shaded by its covered share, from this opacity up. */
 const FAINTEST = 0.55;
@@ -182,7 +182,8 @@ export class MarkPainter {
     ctx.globalAlpha = 1;
     fillSharp(this.sheet, left, y, right - left, 12);
     ctx.fillStyle = this.colors.canvas;
-    ctx.fillText(fitText(ctx, "data lost", right - left - 6).text, left + LABEL_INSET, y + 10);
+    if (right - left >= tagWidth(this.sheet, "lost"))
+      ctx.fillText("lost", left + LABEL_INSET, y + 10);
   }
 }
 
