@@ -133,17 +133,23 @@ TG_RT_COLD int tg_rt_is_our_file(const tg_rt_shared* shared, int fd, tg_os_file_
          info->inode == shared->inode;
 }
 
-/* A daemon closes every descriptor, and ours may by now stand for one of its own files. */
-TG_RT_COLD int tg_rt_check_file(tg_rt_shared* shared, tg_os_file_info* info) {
-  if (tg_rt_is_our_file(shared, shared->fd, info)) return 0;
+/* Opens the recording by its path, for a descriptor and a lock that are this process's own. */
+TG_RT_COLD int tg_rt_reopen_file(tg_rt_shared* shared, tg_os_file_info* info) {
   int fd = tg_os_open(shared->path.text, TG_RT_OPEN_APPEND, 0);
   if (fd < 0) return fd;
   if (!tg_rt_is_our_file(shared, fd, info)) {
     tg_os_close(fd);
     return -TG_RT_EBADF;
   }
+  tg_os_mark_in_use(fd, 1);
+  shared->opener = shared->pid;
   TG_RT_STORE(shared->fd, fd);
   return 0;
+}
+
+/* A daemon closes every descriptor, and ours may by now stand for one of its own files. */
+TG_RT_COLD int tg_rt_check_file(tg_rt_shared* shared, tg_os_file_info* info) {
+  return tg_rt_is_our_file(shared, shared->fd, info) ? 0 : tg_rt_reopen_file(shared, info);
 }
 
 TG_RT_COLD void tg_rt_close_file(tg_rt_shared* shared) {
@@ -211,6 +217,11 @@ TG_RT_COLD void tg_rt_define_process(tg_rt_shared* shared) {
 /* A forked child gets here only when it records, so one that just calls exec leaves no trace. */
 TG_RT_COLD void tg_rt_become_writer(tg_rt_shared* shared) {
   if (shared->writer) return;
+  tg_os_file_info info;
+  int inherited = shared->fd;
+  if (shared->opener != shared->pid && tg_rt_is_our_file(shared, inherited, &info) &&
+      tg_rt_reopen_file(shared, &info) == 0)
+    tg_os_close(inherited);
   shared->writer = __atomic_add_fetch(&shared->header->writers, 1, __ATOMIC_RELAXED);
   shared->definitions_offset = 0;
   tg_rt_define_process(shared);
