@@ -1,0 +1,128 @@
+import json
+
+from playwright.sync_api import expect
+from support import span
+
+from .events import APP, threads
+
+
+def test_hover_and_click_describe_a_span(view):
+    viewer = view(APP)
+    viewer.hover(viewer.x(0.25), viewer.y("main", 1))
+    expect(viewer.tooltip).to_have_text("parse200 µsat 100.000 µs")
+    viewer.click(viewer.x(0.25), viewer.y("main", 1))
+    facts = {
+        "Duration": "200 µs",
+        "Track": "app › main",  # noqa: RUF001
+        "Category": "io",
+        "file": "a.txt",
+        "data.bytes": "7",
+    }
+    for term, text in facts.items():
+        expect(viewer.fact(term)).to_have_text(text)
+    viewer.page.keyboard.press("f")
+    expect(viewer.in_view).to_have_text("222.2 µs in view")
+
+
+def test_parents_and_flows_are_links(view):
+    viewer = view(APP)
+    title = viewer.panel.locator("h2")
+    viewer.click(viewer.x(0.55), viewer.y("worker"))
+    viewer.fact("From").get_by_role("button").click()
+    expect(title).to_have_text("parse")
+    viewer.fact("Parent").get_by_role("button").click()
+    expect(title).to_have_text("frame")
+    expect(viewer.fact("Self time")).to_have_text("200 µs 50%")
+
+
+def test_an_instant_is_selected_and_empty_space_returns_to_the_summary(view):
+    viewer = view(APP)
+    viewer.click(viewer.x(0.3), viewer.y("signals"))
+    expect(viewer.panel.locator("h2")).to_have_text("vsync")
+    viewer.click(viewer.x(0.8), viewer.y("signals"))
+    expect(viewer.panel).to_have_accessible_name("Summary")
+
+
+def test_search_counts_dims_the_rest_and_steps_both_ways(view):
+    viewer = view(APP)
+    keyboard, count = viewer.page.keyboard, viewer.page.locator(".search output")
+    keyboard.press("/")
+    keyboard.type("pars")
+    expect(count).to_have_text("2 matches")
+    assert viewer.coloured(viewer.x(0.28), viewer.y("main", 1))
+    assert not viewer.coloured(viewer.x(0.28), viewer.y("main", 0))
+    for key, position, ts in [("Enter", 1, 100), ("Enter", 2, 800), ("Enter", 1, 100)]:
+        keyboard.press(key)
+        expect(count).to_have_text(f"{position} of 2")
+        expect(viewer.fact("Timestamp")).to_have_text(f"{ts}000 ns")
+    viewer.button("Previous match").click()
+    expect(count).to_have_text("2 of 2")
+    viewer.search("absent")
+    expect(count).to_have_text("No matches")
+
+
+def test_the_summary_leads_with_the_largest_self_time_and_finds_a_name(view):
+    viewer = view(APP)
+    first = viewer.panel.locator("tbody tr").first
+    expect(first.locator("td")).to_have_text(["400 µs", "", "700 µs", "2", "frame"])
+    viewer.panel.get_by_role("button", name="decode").click()
+    expect(viewer.page.get_by_label("Search names")).to_have_value("decode")
+    expect(viewer.fact("Duration")).to_have_text("100 µs")
+
+
+def test_sql_shows_rows_and_errors(view):
+    viewer = view(APP)
+    viewer.page.get_by_role("tab", name="SQL").click()
+    viewer.button("Run").click()
+    expect(viewer.panel.locator("output")).to_have_text("4 rows")
+    editor = viewer.page.get_by_label("SQL query")
+    editor.fill("SELECT name, 9007199254740993, NULL FROM spans WHERE dur = 400000")
+    editor.press("Control+Enter")
+    expect(viewer.panel.locator("td")).to_have_text(["frame", "9007199254740993", "NULL"])
+    editor.fill("SELECT no_such_column FROM spans")
+    viewer.button("Run").click()
+    expect(viewer.panel.get_by_role("alert")).to_contain_text("no_such_column")
+    viewer.forgive_failed_requests()
+
+
+def test_damage_raises_a_badge_that_opens_the_diagnostics(view):
+    expect(view(APP).page.locator(".toolbar .badge.warning")).to_be_hidden()
+    viewer = view(json.dumps(APP)[:-20])
+    viewer.button("warning").click()
+    expect(viewer.panel).to_contain_text("cut_off")
+
+
+def test_names_stay_text(view):
+    name = "<img src=x><b>bold</b> &amp; 日本語"
+    viewer = view([*threads(name), span(name, 0, 10, cat=name, args={"note": name})])
+    expect(viewer.panel).to_contain_text(name)
+    viewer.click(viewer.middle(), viewer.y(name))
+    expect(viewer.fact("note")).to_have_text(name)
+    viewer.hover(viewer.middle() + 5, viewer.y(name))
+    expect(viewer.tooltip).to_contain_text(name)
+    expect(viewer.page.locator("img, b")).to_have_count(0)
+
+
+def test_a_server_that_went_away_is_reported_and_the_picture_stays(view):
+    viewer = view([*threads("main"), span("last words", 0, 10)])
+    expect(viewer.panel).to_contain_text("last words")
+    viewer.server.terminate()
+    viewer.server.wait()
+    viewer.click(viewer.middle(), viewer.y("main"))
+    expect(viewer.page.locator(".problem")).to_contain_text("The server is not answering")
+    viewer.hover(viewer.middle() + 5, viewer.y("main"))
+    expect(viewer.tooltip).to_contain_text("last words")
+    viewer.forgive_failed_requests()
+
+
+def test_a_failed_request_can_be_tried_again(view):
+    viewer = view(APP)
+    viewer.page.route("**/api/tiles", lambda r: r.fulfill(status=500, json={"error": "no disk"}))
+    viewer.hover(viewer.middle(), 400)
+    viewer.wheel(0, -960)
+    expect(viewer.page.locator(".problem")).to_contain_text("no disk")
+    viewer.page.unroute("**/api/tiles")
+    viewer.button("Try again").click()
+    viewer.ready()
+    expect(viewer.page.locator(".problem")).to_be_hidden()
+    viewer.forgive_failed_requests()
