@@ -97,14 +97,12 @@ inline tg_rt_arg tg_rt_arg_of(const char* key, long double value) {
 inline tg_rt_arg tg_rt_arg_of(const char* key, const char* text) { return tg_rt_text(key, text); }
 inline tg_rt_arg tg_rt_arg_of(const char* key, const void* at) { return tg_rt_pointer(key, at); }
 
-template <bool>
-struct tg_rt_only_if {};
-template <>
-struct tg_rt_only_if<true> {
-  typedef tg_rt_arg type;
+template <class Type>
+struct tg_rt_is_enum {
+  static constexpr bool value = __is_enum(Type);
 };
-template <class Enum>
-inline typename tg_rt_only_if<__is_enum(Enum)>::type tg_rt_arg_of(const char* key, Enum value) {
+template <class Enum, char (*)[tg_rt_is_enum<Enum>::value] = nullptr>
+inline tg_rt_arg tg_rt_arg_of(const char* key, Enum value) {
   return tg_rt_int(key, static_cast<int64_t>(value));
 }
 

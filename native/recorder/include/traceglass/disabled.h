@@ -27,7 +27,7 @@ char tg_rt_mention(int, ...);
 
 #define TG_RT_SCOPED(variable, name, ...) \
   tg_span variable; TG_RT_MENTION(variable, TG_RT_ARGS(__VA_ARGS__))
-#define TG_RT_BEGIN_SPAN(name, ...) (TG_RT_MENTION(TG_RT_ARGS(__VA_ARGS__)), TG_RT_NO_SPAN)
+#define TG_RT_BEGIN_ANYWHERE(name, ...) (TG_RT_MENTION(TG_RT_ARGS(__VA_ARGS__)), TG_RT_NO_SPAN)
 #define TG_RT_END_SPAN(span) TG_RT_MENTION(span)
 #define TG_RT_NEXT_SPAN(span, name, ...) TG_RT_MENTION(span, TG_RT_ARGS(__VA_ARGS__))
 #define TG_RT_ANNOTATE_SPAN(span, ...) TG_RT_MENTION(span, TG_RT_ARGS(__VA_ARGS__))

@@ -72,29 +72,39 @@
       TG_RT_EACH(TG_RT_TAG_OF, __VA_ARGS__) TG_RT_NULL, __FILE__, __LINE__,             \
       TG_RT_CAST(uint32_t, bits), TG_RT_LEVEL(bits),                                    \
       TG_RT_CAST(uint8_t, (bits) >> 40 ^ TG_STATUS_ON)}
-#define TG_RT_PASSES(bits, level) \
-  (TG_RT_LEVEL(bits) <= TRACEGLASS_MAX_LEVEL && __builtin_expect(tg_rt_wants(level), 0))
+#define TG_RT_PASSES(bits) \
+  (TG_RT_LEVEL(bits) <= TRACEGLASS_MAX_LEVEL && __builtin_expect(tg_rt_wants(TG_RT_LEVEL(bits)), 0))
 
-#define TG_RT_BEGIN_SPAN(name, ...) \
-  TG_RT_BEGIN_SITE(name, TG_RT_BITS(__VA_ARGS__), TG_RT_ARG_COUNT(__VA_ARGS__), __VA_ARGS__)
-#define TG_RT_BEGIN_SITE(name, bits, count, ...)                                        \
-  __extension__({                                                                       \
-    TG_RT_DEFINE_SITE(name, bits, __VA_ARGS__);                                         \
-    !TG_RT_PASSES(bits, TG_RT_LEVEL(bits)) ? TG_RT_NO_SPAN                              \
-    : count == 0 ? tg_rt_begin(&tg_rt_here)                                             \
-                 : tg_rt_begin_with(&tg_rt_here, TG_RT_ARGS(__VA_ARGS__), count);       \
+#define TG_RT_BEGIN_IF_WANTED(site, bits, count, ...) \
+  (!TG_RT_PASSES(bits) ? TG_RT_NO_SPAN                \
+   : count == 0        ? tg_rt_begin(site)            \
+                       : tg_rt_begin_with(site, TG_RT_ARGS(__VA_ARGS__), count))
+#define TG_RT_BEGIN_AT(site, ...) \
+  TG_RT_BEGIN_IF_WANTED(site, TG_RT_BITS(__VA_ARGS__), TG_RT_ARG_COUNT(__VA_ARGS__), __VA_ARGS__)
+#define TG_RT_BEGIN_SPAN(name, ...)                                \
+  __extension__({                                                  \
+    TG_RT_DEFINE_SITE(name, TG_RT_BITS(__VA_ARGS__), __VA_ARGS__); \
+    TG_RT_BEGIN_AT(&tg_rt_here, __VA_ARGS__);                      \
   })
+#ifdef __cplusplus
+/* A lambda, unlike a statement expression, may initialise a member. */
+#define TG_RT_BEGIN_ANYWHERE(name, ...)                               \
+  TG_RT_BEGIN_AT(([] {                                                \
+    TG_RT_DEFINE_SITE(name, TG_RT_BITS(__VA_ARGS__), __VA_ARGS__);    \
+    return &tg_rt_here;                                               \
+  }()), __VA_ARGS__)
+#else
+#define TG_RT_BEGIN_ANYWHERE TG_RT_BEGIN_SPAN
+#endif
 
 #define TG_RT_POINT(kind, value, name, ...) \
   TG_RT_POINT_SITE(kind, value, name, TG_RT_BITS(__VA_ARGS__), TG_RT_ARG_COUNT(__VA_ARGS__), __VA_ARGS__)
 #define TG_RT_POINT_SITE(kind, value, name, bits, count, ...)                           \
   do {                                                                                  \
     TG_RT_DEFINE_SITE(name, bits, __VA_ARGS__);                                         \
-    if (TG_RT_PASSES(bits, TG_RT_IS_FRAME(kind) ? 0 : TG_RT_LEVEL(bits)))               \
+    if (TG_RT_PASSES(bits))               \
       tg_rt_emit(kind, &tg_rt_here, value, count == 0 ? TG_RT_NULL : TG_RT_ARGS(__VA_ARGS__), count); \
   } while (0)
-/* Frame marks pass while paused, so that a listener can show the frame rate. */
-#define TG_RT_IS_FRAME(kind) (((kind) ^ TG_RT_FRAME) == 0)
 
 static inline __attribute__((always_inline)) void tg_rt_close(tg_span* span) {
   if (__builtin_expect(span->token != 0, 0)) tg_rt_end(*span);

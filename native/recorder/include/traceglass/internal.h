@@ -13,11 +13,6 @@
 /* Takes bytes; returns 0 to go on, or an errno value to stop. */
 typedef int (*tg_rt_sink)(void* context, const void* bytes, size_t size);
 
-typedef struct tg_rt_frame_times {
-  uint64_t count;
-  int64_t total, longest, last; /* nanoseconds */
-} tg_rt_frame_times;
-
 /* Flags of tg_rt_start. */
 enum { TG_RT_START_PAUSED = 1, TG_RT_START_WITHOUT_CHILDREN = 2 };
 
@@ -96,10 +91,6 @@ TG_RT_API void tg_rt_name_track(uint64_t track, const char* name, const char* ki
 
 /* --- For the listener --- */
 
-/* Times between TG_FRAME marks since the last call; they are kept while paused, too. */
-TG_RT_API tg_rt_frame_times tg_rt_take_frame_times(void);
-/* Counts a frame that was measured some other way. */
-TG_RT_API void tg_rt_add_frame_time(int64_t duration);
 /* A cursor turns the open recording, children included, into a stream of bytes that only grows.
  * Any prefix of the stream is a readable recording. NULL when no recording is open. It outlives
  * tg_stop, belongs to one thread, and takes no lock. */

@@ -16,7 +16,7 @@
 /* TG_SPAN_AS(variable, name, ...) also declares a tg_span, for TG_NEXT, TG_ANNOTATE or TG_END. */
 #define TG_SPAN_AS(variable, ...) TG_RT_SCOPED(variable, "" __VA_ARGS__, )
 /* TG_BEGIN(name, ...) gives a tg_span that lasts until TG_END, on the same thread. */
-#define TG_BEGIN(...) TG_RT_BEGIN_SPAN("" __VA_ARGS__, )
+#define TG_BEGIN(...) TG_RT_BEGIN_ANYWHERE("" __VA_ARGS__, )
 #define TG_END(span) TG_RT_END_SPAN(span)
 /* TG_NEXT(span, name, ...) ends `span` and puts the next one in its place. */
 #define TG_NEXT(span, ...) TG_RT_NEXT_SPAN(span, "" __VA_ARGS__, )

@@ -56,7 +56,7 @@ TG_RT_COLD long tg_rt_append_buffer(tg_rt_shared* shared, uint32_t capacity) {
   long position = -1;
   /* Forked processes share the file position, so it may already be another's. */
   for (int attempt = 0; attempt < 8 && position < 0; ++attempt) {
-    block.offset = tg_rt_random();
+    block.offset = tg_rt_random() >> 8;
     if (tg_rt_append_block(shared, &block, zeros) != 0) break;
     position = tg_os_position(shared->fd) - (long)(sizeof block + bytes + 8);
     if (position % 8 != 0 || !tg_os_read_at(shared->fd, &found, sizeof found, (uint64_t)position) ||
@@ -86,8 +86,9 @@ TG_RT_COLD tg_rt_buffer* tg_rt_new_buffer(tg_rt_shared* shared, uint32_t capacit
 
 TG_RT_COLD void tg_rt_note_wrap(tg_rt_shared* shared) {
   shared->has_wrapped = 1;
-  tg_rt_note("ring_overwritten", "info",
-             "The ring was full and dropped its oldest records; raise TRACEGLASS_RING to keep more");
+  tg_rt_note(
+      "ring_overwritten", "info",
+      "The ring was full and dropped its oldest records; raise TRACEGLASS_RING to keep more");
 }
 
 TG_RT_COLD tg_rt_buffer* tg_rt_take_buffer(tg_rt_shared* shared, uint32_t needed, uint32_t wanted) {
@@ -140,8 +141,8 @@ TG_RT_COLD void tg_rt_put_context(tg_rt_thread* thread, uint32_t room) {
   const uint32_t unseen = TG_RT_SCOPE_HIDDEN | TG_RT_SCOPE_PROVISIONAL;
   uint64_t depth = 0;
   for (span = thread->stack + 1; span <= thread->top; ++span) depth += !(span->flags & unseen);
-  tg_rt_arg lost = tg_rt_uint("lost", thread->lost);
-  tg_rt_item resume = tg_rt_make_item(TG_RT_RESUME, 0, depth, &lost, 1);
+  tg_rt_arg lost[] = {tg_rt_uint("lost", thread->lost), tg_rt_uint("unplaced", thread->unplaced)};
+  tg_rt_item resume = tg_rt_make_item(TG_RT_RESUME, 0, depth, lost, thread->unplaced ? 2 : 1);
   tg_rt_put(thread, resume);
   for (span = thread->stack + 1; span <= thread->top && thread->used < room; ++span)
     if (!(span->flags & unseen))
@@ -266,8 +267,7 @@ TG_RT __attribute__((noinline)) void tg_rt_confirm_provisional(tg_rt_thread* thr
   thread->provisional = 0;
   tg_rt_publish(thread, thread->used);
   for (; span <= thread->top; ++span) {
-    if (tg_rt_reserve(thread, 1))
-      tg_rt_put_begin_at(thread, span->site, span->start);
+    if (tg_rt_reserve(thread, 1)) tg_rt_put_begin_at(thread, span->site, span->start);
     span->flags &= ~(uint32_t)TG_RT_SCOPE_PROVISIONAL;
   }
 }

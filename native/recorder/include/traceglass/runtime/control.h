@@ -48,7 +48,6 @@ TG_RT_COLD void tg_rt_new_generation(tg_rt_shared* shared) {
   shared->writer = shared->snapshots = 0;
   shared->buffer_bytes = 0;
   shared->has_wrapped = 0;
-  shared->last_frame = 0;
   TG_RT_STORE(shared->first_stream, shared->last_stream);
   TG_RT_STORE(shared->generation, shared->generation + 1);
   tg_rt_announce(shared);

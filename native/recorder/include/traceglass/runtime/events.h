@@ -1,38 +1,5 @@
 /* Records other than the spans on a thread's stack: instants, counters, frames, flows, tracks. */
 
-TG_RT_COLD_API void tg_rt_add_frame_time(int64_t duration) {
-  tg_rt_shared* shared = tg_rt_attach_and_lock();
-  if (!shared) return;
-  tg_rt_frame_times* frames = &shared->frames;
-  ++frames->count;
-  frames->total += duration;
-  frames->last = duration;
-  if (duration > frames->longest) frames->longest = duration;
-  tg_rt_unlock(shared);
-}
-
-TG_RT_COLD_API tg_rt_frame_times tg_rt_take_frame_times(void) {
-  tg_rt_frame_times frames = {0, 0, 0, 0};
-  tg_rt_shared* shared = tg_rt_attach_and_lock();
-  if (!shared) return frames;
-  frames = shared->frames;
-  shared->frames.count = 0;
-  shared->frames.total = shared->frames.longest = 0;
-  tg_rt_unlock(shared);
-  return frames;
-}
-
-/* The first name that a frame mark has is the one that is timed. */
-TG_RT_COLD void tg_rt_time_frame(tg_rt_shared* shared, const tg_rt_entry* entry, int64_t time) {
-  tg_rt_lock(shared);
-  if (!shared->frame_site) shared->frame_site = entry->id;
-  if (tg_rt_equal(shared->entries[shared->frame_site - 1]->site.name, entry->site.name)) {
-    if (shared->last_frame) tg_rt_add_frame_time(time - shared->last_frame);
-    shared->last_frame = time;
-  }
-  tg_rt_unlock(shared);
-}
-
 /* Skipping what is nested silences a thread's spans, instants and values, but not its counters,
  * frames and flows, whose series would be wrong with a piece missing. */
 TG_RT int tg_rt_admits(tg_rt_thread* thread, tg_rt_site* site, tg_rt_item* item) {
@@ -51,8 +18,6 @@ TG_RT __attribute__((noinline)) int tg_rt_emit_item(tg_rt_site* site, tg_rt_item
   tg_rt_thread* thread = tg_rt_enter();
   if (!thread) return 0;
   int is_written = 0;
-  if (item->kind == TG_RT_FRAME && site && tg_rt_entry_of(site))
-    tg_rt_time_frame(thread->shared, site->entry, item->has ? item->time : tg_rt_time(thread));
   if (!site || tg_rt_admits(thread, site, item))
     is_written = tg_rt_write(thread, item, item->has ? 0 : tg_rt_time(thread));
   tg_rt_leave(thread);
@@ -128,8 +93,7 @@ TG_RT_COLD_API void tg_name_process(const char* name) {
 /* The thread's own clock where it has one, so that these times fit those of its spans. */
 TG_RT_API int64_t tg_now(void) {
   tg_rt_thread* thread = tg_rt_self;
-  if (!thread || !thread->stream || tg_rt_is_busy(thread))
-    return tg_os_time(TG_RT_MONOTONIC_CLOCK);
+  if (!thread || !thread->stream || tg_rt_is_busy(thread)) return tg_os_time(TG_RT_MONOTONIC_CLOCK);
   tg_rt_mark_busy(thread);
   int64_t time = tg_rt_time(thread);
   tg_rt_leave(thread);

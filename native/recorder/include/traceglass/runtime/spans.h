@@ -1,8 +1,8 @@
 /* Spans on a thread's stack. tg_rt_begin and tg_rt_end are the fast path; whatever is unusual
  * (limits, arguments, a full buffer, an expired clock scale) goes through the general one. */
 
-TG_RT_INLINE tg_span tg_rt_fill(tg_rt_open_span* open, uint64_t token, uint64_t site, uint32_t flags,
-                                int64_t time) {
+TG_RT_INLINE tg_span tg_rt_fill(tg_rt_open_span* open, uint64_t token, uint64_t site,
+                                uint32_t flags, int64_t time) {
   tg_span span = {token};
   uint64_t site_and_flags = site | (uint64_t)flags << 32;
   open->token = token;
@@ -27,7 +27,8 @@ TG_RT_INLINE int tg_rt_exceeds_limit(const tg_rt_thread* thread) {
   uint64_t depth = (uint64_t)(thread->top - thread->stack);
   const tg_rt_settings* limits = &thread->settings;
   return (limits->max_depth && depth >= limits->max_depth) ||
-         (limits->max_children && depth > 0 && tg_rt_counts(thread->top)->children >= limits->max_children);
+         (limits->max_children && depth > 0 &&
+          tg_rt_counts(thread->top)->children >= limits->max_children);
 }
 
 /* Lists the provisional spans from the `first` on behind the published records. */
@@ -174,8 +175,7 @@ TG_RT_API __attribute__((noinline)) void tg_rt_end_unless_short(tg_span span, in
 #define TG_RT_USUALLY(condition) __builtin_expect(!!(condition), 1)
 
 /* Gives the time and the step since the last record, and takes the step, if one word can say it. */
-TG_RT_INLINE int tg_rt_take_step(tg_rt_thread* thread, int64_t* time,
-                                 uint64_t* delta) {
+TG_RT_INLINE int tg_rt_take_step(tg_rt_thread* thread, int64_t* time, uint64_t* delta) {
   if (!TG_RT_USUALLY(tg_rt_read_clock(&thread->clock, thread->ready, time))) return 0;
   *delta = (uint64_t)(*time - thread->last);
   if (!TG_RT_USUALLY(*delta <= INT32_MAX)) return 0;
@@ -224,8 +224,9 @@ TG_RT_API TG_RT_HOT void tg_rt_end(tg_span span) {
     tg_rt_open_span* open = tg_rt_take_top(thread, thread->stack_end);
     uint64_t *words = thread->words, used = words[-1], delta;
     int64_t time;
-    if (TG_RT_USUALLY(used < TG_RT_LOAD(thread->limit)) && TG_RT_USUALLY(open->token == span.token) &&
-        TG_RT_USUALLY(!open->flags) && tg_rt_take_step(thread, &time, &delta)) {
+    if (TG_RT_USUALLY(used < TG_RT_LOAD(thread->limit)) &&
+        TG_RT_USUALLY(open->token == span.token) && TG_RT_USUALLY(!open->flags) &&
+        tg_rt_take_step(thread, &time, &delta)) {
       tg_rt_put_end(thread, words, used, span.token, delta);
       TG_RT_STORE(thread->top, open - 1);
       return;

@@ -94,7 +94,7 @@ typedef struct tg_rt_thread {
   struct tg_rt_thread* next;
   tg_rt_buffer* buffer;
   uint64_t epoch, generation, offset, lost, unplaced, interrupted;
-  int64_t latest; /* the last time that the slow path read */
+  int64_t latest;         /* the last time that the slow path read */
   tg_rt_open_span* stack; /* stack[0] stands for the thread itself */
   uint64_t used;          /* the slow path's cursor */
   uint64_t other_tokens, nothing_published;
@@ -134,9 +134,7 @@ typedef struct tg_rt_shared {
   uint32_t entry_count, has_unsaved_sites;
   tg_rt_rule* rules;
 
-  tg_rt_frame_times frames;
-  int64_t last_frame;
-  uint32_t frame_site, is_exported;
+  int is_exported;
   const char* replaced_variables[2];
   uint64_t listener[TG_RT_LISTENER_BYTES / 8];
   char process_name[128];

@@ -51,7 +51,8 @@ TG_RT_COLD void tg_rt_retire_dead_threads(tg_rt_shared* shared) {
 
 /* It never moves, and only the pages that are reached take memory. */
 TG_RT_COLD int tg_rt_make_stack(tg_rt_thread* thread) {
-  thread->stack = (tg_rt_open_span*)tg_os_allocate_sparse(TG_RT_STACK_SPANS * sizeof *thread->stack);
+  thread->stack =
+      (tg_rt_open_span*)tg_os_allocate_sparse(TG_RT_STACK_SPANS * sizeof *thread->stack);
   if (!thread->stack) return 0;
   thread->top = thread->stack;
   thread->stack_end = thread->stack + TG_RT_STACK_SPANS - 1;
