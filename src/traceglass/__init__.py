@@ -8,6 +8,10 @@ from __future__ import annotations
 # Even `typing` would double the time that importing this package takes.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from traceglass._recorder import counter as counter
+    from traceglass._recorder import frame as frame
+    from traceglass._recorder import instant as instant
+    from traceglass._recorder import span as span
     from traceglass._trace import Trace as Trace
     from traceglass._trace import open as open
     from traceglass.analysis.summary import Summary as Summary
@@ -17,6 +21,8 @@ if TYPE_CHECKING:
     from traceglass.model.errors import StoreError as StoreError
     from traceglass.model.errors import TraceglassError as TraceglassError
     from traceglass.model.errors import UsageError as UsageError
+    from traceglass.recorder.recording import record as record
+    from traceglass.recorder.recording import snapshot as snapshot
     from traceglass.server.viewer import Viewer as Viewer
     from traceglass.store.result import Result as Result
 
@@ -33,7 +39,13 @@ _HOMES = {
     "TraceglassError": "model.errors",
     "UsageError": "model.errors",
     "Viewer": "server.viewer",
+    "counter": "_recorder",
+    "frame": "_recorder",
+    "instant": "_recorder",
     "open": "_trace",
+    "record": "recorder.recording",
+    "snapshot": "recorder.recording",
+    "span": "_recorder",
 }
 __all__ = list(_HOMES)
 

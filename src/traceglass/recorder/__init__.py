@@ -1,0 +1,1 @@
+"""The Python half of the recorder, and the launcher. The hot paths are in native/python."""

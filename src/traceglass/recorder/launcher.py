@@ -1,0 +1,147 @@
+"""`traceglass record`: runs a program with recording on, and says what came of it."""
+
+import errno
+import os
+import re
+import shlex
+import shutil
+import signal
+import struct
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from traceglass.model.errors import UsageError
+from traceglass.model.text import printable
+from traceglass.recorder import settings
+from traceglass.recorder.signals import run_forwarding_signals
+
+_MAGIC = b"\x89TGR\r\n\x1a\n"
+_PYTHON = re.compile(r"python[\d.]*")
+
+
+def launch(
+    command: Sequence[str],
+    output: Path | None,
+    runtime: Mapping[str, object],
+    call_filter: str | None,
+    variables: Mapping[str, str],
+) -> int:
+    """Gives the program's exit status. With no `call_filter`, Python's calls are not traced."""
+    program = shutil.which(command[0])
+    if program is None:
+        is_file = Path(command[0]).is_file()
+        cause = "it is not executable" if is_file else "there is no such program"
+        if is_file and command[0].endswith(".py"):
+            cause += f". Try: traceglass record -- python {shlex.join(command)}"
+        elif is_file and os.access(command[0], os.X_OK):
+            cause = f"it is not on the PATH. Try ./{command[0]}"
+        raise UsageError(f"cannot run {command[0]}: {cause}")
+
+    environment = {**os.environ, **settings.configure(runtime), **variables}
+    environment.pop(settings.CALLS_VARIABLE, None)
+    path = Path(os.path.expanduser(output or _default_name(command)))  # noqa: PTH111
+    can_record = _clear(path)
+    if can_record:
+        environment["TRACEGLASS_RECORD"] = str(path.absolute())
+        environment["TRACEGLASS_SESSION"] = os.urandom(8).hex()
+        if call_filter is not None:
+            environment |= settings.call_tracing_variables(call_filter, environment)
+    try:
+        status = run_forwarding_signals(program, command, environment)
+    except OSError as error:
+        cause = "it is no binary, and has no #! line" if error.errno == errno.ENOEXEC else None
+        raise UsageError(f"cannot run {command[0]}: {cause or error.strerror}") from None
+
+    if status < 0:
+        _say(f"{command[0]} was ended by signal {-status} ({signal.strsignal(-status)})")
+    if can_record:
+        _say(_outcome(path, command, environment, traces_calls=call_filter is not None))
+    return 128 - status if status < 0 else status
+
+
+def _say(message: str) -> None:
+    try:
+        print("traceglass:", printable(message), file=sys.stderr, flush=True)
+    except OSError:  # the terminal has hung up, and the program's status still counts
+        sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115
+
+
+def _is_python(command: Sequence[str]) -> bool:
+    return bool(_PYTHON.fullmatch(Path(command[0]).name))
+
+
+def _default_name(command: Sequence[str]) -> str:
+    """app.tgr for `./app`, `python app.py` and `python -m app`."""
+    if _is_python(command):
+        for before, word in zip(command, command[1:], strict=False):
+            if before == "-c":
+                break
+            if before == "-m" or word.endswith(".py"):
+                return Path(word).name.removesuffix(".py") + ".tgr"
+    return Path(command[0]).name.removesuffix(".py") + ".tgr"
+
+
+def _clear(path: Path) -> bool:
+    """Makes way for the recording, so that a file found afterwards is this run's."""
+    target = Path(os.path.realpath(path))
+    try:
+        if target.is_file():
+            with target.open("rb") as file:
+                if path.suffix != ".tgr" and file.read(len(_MAGIC)) not in (_MAGIC, b""):
+                    raise UsageError(f"{path} exists and is not a recording. Choose another -o")
+            target.unlink()
+        elif target.exists():
+            raise OSError(errno.EINVAL, "Is a folder" if target.is_dir() else "Not a regular file")
+        if not target.parent.exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
+        target.touch()
+        target.unlink()
+    except OSError as error:
+        _say(f"cannot record to {path}: {error.strerror}; the program runs on unrecorded")
+        return False
+    return True
+
+
+def _outcome(
+    path: Path, command: Sequence[str], environment: Mapping[str, str], traces_calls: bool
+) -> str:
+    if not path.exists():
+        return f"nothing was recorded: {_why_no_file(command, traces_calls)}"
+    if not _has_records(path):
+        if environment.get("TRACEGLASS_PAUSED") == "1":
+            cause = "recording was paused throughout"
+        elif traces_calls and _is_python(command):
+            cause = "no call passed the filters, and no mark was reached"
+        else:
+            cause = "the program reached no span, counter or other mark that is switched on"
+        return f"{path} is empty: {cause}"
+    size = path.stat().st_size / 1e6
+    return f"recorded {path} ({size:.1f} MB). Open it: traceglass view {shlex.quote(str(path))}"
+
+
+def _why_no_file(command: Sequence[str], traces_calls: bool) -> str:
+    if not _is_python(command):
+        return (
+            f"{command[0]} ran no instrumented code. A C or C++ program must include traceglass.h "
+            "and mark its code, as with TG_SPAN; a Python program needs no edit"
+        )
+    if not traces_calls:
+        return "call tracing was off, and the program used no tg.span or other mark"
+    return (
+        "this Python did not start the tracer. It must be of the version that traceglass is "
+        "installed for, and run without -I, -E and -S"
+    )
+
+
+def _has_records(path: Path) -> bool:
+    """Whether any block is a thread's, and not one of definitions: docs/recording-format.md."""
+    block = struct.Struct("<12xI4xI24x")
+    with path.open("rb") as file:
+        file.seek(64)
+        while len(header := file.read(block.size)) == block.size:
+            words, stream = block.unpack(header)
+            if stream:
+                return True
+            file.seek((words + 1) * 8, os.SEEK_CUR)
+    return False
