@@ -51,8 +51,6 @@ def main(contender, workload, count, output):
         span, save = tracer.log_event, tracer.save
         if traces_calls:
             tracer.start()
-        else:
-            tracer.enable = True  # as its --log_sparse does: events are kept, calls are not
     elif contender != "bare":
         import traceglass as tg
 

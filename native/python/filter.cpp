@@ -25,11 +25,11 @@ bool is_standard(const Function& function) {
          (names && name && PyAnySet_Check(names) && PySet_Contains(names, name.get()) == 1);
 }
 
-bool matches(std::string pattern, const Function& function) {
+bool matches(const std::string& pattern, const Function& function) {
   if (pattern == "stdlib") return is_standard(function);
   if (pattern.find('/') != std::string::npos || pattern.ends_with(".py")) {
-    if (pattern.ends_with('/')) pattern.pop_back();
-    return covers(pattern, function.file, '/') || covers("*/" + pattern, function.file, '/');
+    std::string path = pattern.substr(0, pattern.find_last_not_of('/') + 1);
+    return covers(path, function.file, '/') || covers("*/" + path, function.file, '/');
   }
   const std::string& name = function.qualified_name;
   if (covers(pattern, name, '.') || covers(pattern, after_last('.', name), '.') ||
