@@ -1,0 +1,43 @@
+/* The numbers of the listener's protocol. They never change; docs/live.md explains them. */
+
+enum {
+  TG_RT_DEFAULT_PORT = 28077,
+  TG_RT_GREETING = 0x4c475489, /* \x89 T G L */
+  TG_RT_PROTOCOL = 1,
+  TG_RT_MAX_REQUEST = 1024,
+  TG_RT_MAX_TOKEN = 256
+};
+
+enum {
+  TG_RT_ASK_HELLO = 1,
+  TG_RT_ASK_START = 2,
+  TG_RT_ASK_STOP = 3,
+  TG_RT_ASK_SITES = 4,
+  TG_RT_ASK_SWITCH_ID = 5,
+  TG_RT_ASK_SWITCH_PATTERN = 6,
+
+  TG_RT_SAY_DONE = 128,
+  TG_RT_SAY_REFUSED = 129,
+  TG_RT_SAY_DATA = 130,
+  TG_RT_SAY_CLOCK = 131,
+  TG_RT_SAY_ENDED = 132,
+  TG_RT_SAY_SITE = 133
+};
+
+enum { TG_RT_WITHOUT_PAST = 1 }; /* a flag of TG_RT_ASK_START */
+
+enum {
+  TG_RT_REFUSED_TOKEN = 1,
+  TG_RT_REFUSED_VERSION = 2,
+  TG_RT_REFUSED_FULL = 3,
+  TG_RT_REFUSED_REQUEST = 4,
+  TG_RT_REFUSED_FAILURE = 5
+};
+
+enum {
+  TG_RT_ENDED_ON_REQUEST = 0,
+  TG_RT_ENDED_BY_EXIT = 1,
+  TG_RT_ENDED_LISTENING = 2,
+  TG_RT_ENDED_RECORDING = 3,
+  TG_RT_ENDED_BY_FAILURE = 4
+};
