@@ -53,7 +53,7 @@ $(UV):
 
 .venv/.synced: requirements.lock | $(UV)
 	test -x .venv/bin/python || $(UV) venv --quiet --python "$$($(PYTHON) -c 'import sys; print(sys.executable)')" .venv
-	$(UV) pip sync --quiet --python .venv requirements.lock
+	$(UV) pip sync --quiet --compile-bytecode --python .venv requirements.lock
 	touch $@
 
 .venv/.built: .venv/.synced $(NATIVE)

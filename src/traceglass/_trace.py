@@ -79,7 +79,8 @@ class Trace:
         from traceglass.store.result import Result
 
         with self._timeline.database.cursor() as cursor:
-            return Result(cursor.execute(sql, parameters).to_arrow_table())
+            relation = cursor.sql(sql, params=parameters)
+            return Result(None if relation is None else relation.to_arrow_table())
 
     def summary(self, *, top: int = 15) -> Summary:
         """What is in the trace and where its time went; each list has up to `top` entries."""

@@ -19,8 +19,8 @@ std::string_view stored_args(std::string_view args) { return args.empty() ? "{}"
 void write_span(TableWriter& spans, TrackId track, const Span& span, std::string_view args) {
   spans.add(span.id, track, span.ts, span.end == kForever ? kUnfinished : span.end - span.ts,
             !span.finished, span.child_dur,
-            span.parent_id == kNoId ? int64_t{0} : span.id - span.parent_id, span.depth, span.row,
-            span.site, stored_args(args));
+            span.parent_id == kNoId ? int64_t{0} : span.id - span.parent_id, span.depth,
+            span.row - span.depth, span.site, stored_args(args));
 }
 
 PartWriter::PartWriter(Builder& builder, bool is_last_segment, const BatchSink& sink,

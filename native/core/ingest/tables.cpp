@@ -24,7 +24,7 @@ std::vector<Table> built_in_tables() {
         {"child_dur", int64},
         {"parent_distance", int64},
         {"depth", int32},
-        {"row", int32},
+        {"extra_rows", int32},
         kSite,
         kArgs},
        Drawing::spans},

@@ -54,7 +54,7 @@ class Match(NamedTuple):
 def _placed_rows(timeline: Timeline) -> str:
     """All that has an id and is drawn."""
     selects = {
-        "spans": "row, ts, IF(unfinished, NULL, dur) AS dur",
+        "spans": "depth + extra_rows AS row, ts, IF(unfinished, NULL, dur) AS dur",
         "events": "0, ts, 0",
     }
     for source in timeline.sources:

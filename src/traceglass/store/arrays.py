@@ -81,13 +81,15 @@ def drawn_columns(table: Table, layer: Layer) -> dict[str, str]:
     if layer.column is None:
         wanted += ["site", "dur"] if table.has_durations else ["site"]
     if table.name == "spans":
-        wanted += ["row", "unfinished"]
+        wanted += ["depth", "extra_rows", "unfinished"]
     columns = {name: name for name in wanted if name in table.column_names}
     return columns if layer.column is None else columns | {"value": layer.column}
 
 
 def row_group(rows: pa.Table, columns: dict[str, str]) -> _native.RowGroup:
     arrays = {role: to_numpy(rows.column(name)) for role, name in columns.items()}
+    if "depth" in arrays:
+        arrays["row"] = arrays.pop("depth") + arrays.pop("extra_rows")
     if "value" in arrays:
         arrays["value"] = arrays["value"].astype(np.float64, copy=False)
     return _native.RowGroup(**arrays)

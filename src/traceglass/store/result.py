@@ -23,7 +23,8 @@ def _narrowed(column: pa.ChunkedArray) -> pa.ChunkedArray:
 class Result:
     """The rows that a query gave."""
 
-    def __init__(self, table: pa.Table) -> None:
+    def __init__(self, table: pa.Table | None) -> None:
+        table = pa.table({}) if table is None else table  # a statement such as CREATE
         columns = [_narrowed(column) for column in table.columns]
         self._table = pa.Table.from_arrays(columns, names=table.column_names)
 

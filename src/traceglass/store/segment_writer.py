@@ -12,29 +12,33 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from traceglass import _native
-from traceglass.model.tables import TILE_ROOTS, Table
+from traceglass.model.tables import TILE_ROOTS, Column, Table
 from traceglass.store import arrays
 from traceglass.store.manifest import Segment, part_file, tiles_file
 
-_FEW_VALUES = ("track_id", "site", "depth", "row", "parent_distance")
-_MOSTLY_ZERO = ("child_dur",)
+_FEW_VALUES = ("site", "depth", "parent_distance")
 _SEARCHED_BY = ("id", "track_id", "ts", "from_id", "to_id", "from_ts", "to_ts")
 
 
+def _encoding(column: Column) -> str | None:
+    """None stands for a dictionary. BYTE_STREAM_SPLIT is smaller, but DuckDB 1 cannot read it."""
+    if column.name in _FEW_VALUES or column.type == "text":
+        return None
+    if column.type == "json":
+        return "DELTA_BYTE_ARRAY"  # neighbours start with the same keys
+    is_smooth = column.type in ("int32", "int64") and column.name != "child_dur"
+    return "DELTA_BINARY_PACKED" if is_smooth else "PLAIN"
+
+
 def _open_parquet(path: Path, table: Table) -> pq.ParquetWriter:
-    texts = [name for name, kind, _ in table.columns if kind == "text"]
-    dictionary = [name for name in table.column_names if name in _FEW_VALUES] + texts
+    encodings = {column.name: _encoding(column) for column in table.columns}
     return pq.ParquetWriter(
         path,
         arrays.arrow_schema(table),
         compression="zstd",
-        compression_level=1,
-        use_dictionary=dictionary,
-        column_encoding={
-            name: "DELTA_BINARY_PACKED"
-            for name, kind, _ in table.columns
-            if kind in ("int32", "int64") and name not in (*dictionary, *_MOSTLY_ZERO)
-        },
+        compression_level={name: 2 if kind == "json" else 1 for name, kind, _ in table.columns},
+        use_dictionary=[name for name, encoding in encodings.items() if encoding is None],
+        column_encoding={name: encoding for name, encoding in encodings.items() if encoding},
         write_statistics=[name for name in table.column_names if name in _SEARCHED_BY],
         write_batch_size=16384,
         store_schema=False,

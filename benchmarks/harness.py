@@ -1,0 +1,79 @@
+"""What the benchmarks share: generated traces, timing whole commands, and the table."""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+TRACEGLASS = str(Path(sys.executable).with_name("traceglass"))
+HERE = Path(__file__).parent
+SMALL, LARGE = 1_000_000, 10_000_000
+
+
+class Usage(NamedTuple):
+    seconds: float
+    peak_mb: float
+
+
+def option_parser(description: str | None, rounds: int) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, default=HERE.parent / "build" / "benchmarks")
+    parser.add_argument("--rounds", type=int, default=rounds)
+    return parser
+
+
+def generated_trace(folder: Path, events: int) -> Path:
+    path = folder / f"{events}.json"
+    if not path.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        draft = path.with_suffix(".part")
+        subprocess.run([sys.executable, HERE / "generate.py", draft, str(events)], check=True)
+        draft.rename(path)
+    return path
+
+
+def measure(command: Sequence[object]) -> Usage:
+    began = time.perf_counter()
+    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - began
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+    return Usage(seconds, usage.ru_maxrss * 1024 / 1e6)
+
+
+def median(usages: Sequence[Usage]) -> Usage:
+    return Usage(*map(statistics.median, zip(*usages, strict=True)))
+
+
+@contextmanager
+def viewing(trace: Path, cache: Path) -> Iterator[str]:
+    """Runs `traceglass view`, and gives its address."""
+    with subprocess.Popen(
+        [TRACEGLASS, "view", trace, "--no-browser", "--port", "0"],
+        env={**os.environ, "TRACEGLASS_CACHE_DIR": str(cache)},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        text=True,
+    ) as server:
+        try:
+            assert server.stdout
+            yield server.stdout.readline().strip()
+        finally:
+            server.terminate()
+
+
+class Results:
+    def __init__(self) -> None:
+        print("| Measure | traceglass | Beside | Ratio | Target | |\n|---|---|---|---|---|---|")
+
+    def row(self, what: str, ours: str, other: str, ratio: float, target: str, met: bool) -> None:
+        verdict = "met" if met else "**missed**"
+        print(f"| {what} | {ours} | {other} | {ratio:.3g} | {target} | {verdict} |", flush=True)
