@@ -11,9 +11,12 @@ import argparse
 import os
 import statistics
 import subprocess
+import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+
+from harness import Results, option_parser
 
 SOURCES = Path(__file__).with_suffix("")
 INCLUDE = Path(__file__).parents[1] / "native" / "recorder" / "include"
@@ -97,47 +100,64 @@ def bytes_per_site(flags: list[str], folder: Path) -> tuple[float, float]:
     return code, other
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+def report_recording(results: Results, what: str, runs: dict[str, Run], spans: int) -> None:
+    def cost(name: str) -> str:
+        memory = "" if name == FLOOR else f", {runs[name].peak_mb:.0f} MB"
+        return f"{runs[name].ns_per_span:.1f} ns{memory}"
+
+    for name in (name for name in runs if name != OURS):
+        ratio = runs[OURS].ns_per_span / runs[name].ns_per_span
+        target, is_met = ("at most 1.3", ratio <= 1.3) if name == FLOOR else ("under 1", ratio < 1)
+        results.row(what, cost(OURS), f"{name}: {cost(name)}", ratio, target, is_met)
+    if EASY in runs:
+        ours, theirs = (runs[name].file_bytes / spans for name in (OURS, EASY))
+        compare(results, f"{what}: bytes each", ours, theirs, limit=1)
+
+
+def compare(results: Results, what: str, ours: float, theirs: float, limit: float) -> None:
+    ratio = ours / theirs
+    results.row(
+        what, f"{ours:.3g}", f"{EASY}: {theirs:.3g}", ratio, f"under {limit}", ratio < limit
+    )
+
+
+def main(argv: list[str]) -> None:
+    parser = option_parser(__doc__.splitlines()[0], rounds=7)
     parser.add_argument("--easy-profiler", type=Path, metavar="PREFIX")
     parser.add_argument("--tracy", type=Path, metavar="PREFIX")
     parser.add_argument("--spans", type=int, default=5_000_000, help="for each thread")
-    parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--folder", type=Path, help="where the files go; the default is TMPDIR")
-    options = parser.parse_args()
+    options = parser.parse_args(argv)
     flags = contenders(options)
+    options.data.mkdir(parents=True, exist_ok=True)
 
-    with tempfile.TemporaryDirectory(dir=options.folder) as name:
-        folder = Path(name)
+    with tempfile.TemporaryDirectory(dir=options.data) as temporary:
+        folder = Path(temporary)
         programs = {
             name: build(SOURCES / "spans.cpp", flags[name], folder / f"spans{index}")
             for index, name in enumerate(flags)
         }
-        print("| Spans | Threads | Contender | ns per span | Times the floor | Bytes | Peak MB |")
-        print("|---|---|---|---|---|---|---|")
+        results = Results()
         for shape in ("flat", "nested"):
             for threads in sorted({1, len(os.sched_getaffinity(0))}):
                 arguments = [shape, str(threads), str(options.spans)]
-                results = race(programs, arguments, folder / "trace", options.rounds)
-                for name, result in results.items():
-                    size = result.file_bytes / (threads * options.spans)
-                    print(
-                        f"| {shape} | {threads} | {name} | {result.ns_per_span:.1f} "
-                        f"| {result.ns_per_span / results[FLOOR].ns_per_span:.2f} "
-                        f"| {f'{size:.1f}' if size else ''} | {result.peak_mb:.0f} |"
-                    )
-
-        switchable = {name: programs[name] for name in (OURS, EASY) if name in programs}
-        off = race(switchable, ["flat", "1", str(options.spans * 4)], None, options.rounds)
-        print("\n| Contender | ns per span while off | Code per call site | Data per call site |")
-        print("|---|---|---|---|")
-        for name, result in off.items():
-            code, other = bytes_per_site(flags[name], folder)
-            print(f"| {name} | {result.ns_per_span:.2f} | {code:.0f} | {other:.0f} |")
-        if EASY in off:
-            ratio = off[OURS].ns_per_span / off[EASY].ns_per_span
-            print(f"\nWhile off, {OURS} costs {ratio:.3f} of what {EASY} does.")
+                runs = race(programs, arguments, folder / "trace", options.rounds)
+                what = f"C++ spans, {shape}, {threads} thread{'s' * (threads > 1)}"
+                report_recording(results, what, runs, threads * options.spans)
+        if EASY in programs:
+            pair = {name: programs[name] for name in (OURS, EASY)}
+            off = race(pair, ["flat", "1", str(options.spans)], None, options.rounds)
+            costs = (off[name].ns_per_span for name in pair)
+            compare(results, "C++ span while off: ns", *costs, limit=0.1)
+            print()
+            for name in pair:
+                code, other = bytes_per_site(flags[name], folder)
+                print(
+                    f"A call site of {name} adds {code:.0f} bytes of code and {other:.0f} of data."
+                )
+    for name, option in ((EASY, "--easy-profiler"), (TRACY, "--tracy")):
+        if name not in flags:
+            print(f"\n{name} was skipped; give its prefix with {option}.")
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

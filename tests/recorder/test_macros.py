@@ -32,6 +32,13 @@ def test_aarch64(build, record):
     assert (many.counts, many.diagnostics) == ({"all": 1, "step": 50_000, "inner": 50_000}, {})
 
 
+def test_off_cpu_time_is_sampled_where_perf_is_missing(build, record):
+    program = build("control.c", "-static", compiler="aarch64-linux-gnu-gcc")
+    recording = record(need("qemu-aarch64"), program, "waits", off_cpu="thread")
+    assert set(recording.diagnostics) == {"off_cpu_sampled"}
+    assert recording.value("SELECT sum(dur) FROM context_switches WHERE reason = 'sampled'") > 25e6
+
+
 def test_classes_exceptions_and_containers(build, path):
     run(build("classes.cpp", "-std=c++11"), path)
     recording = Recording(path)

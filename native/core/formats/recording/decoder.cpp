@@ -184,9 +184,10 @@ class RecordingDecoder : public Decoder {
     bool is_kept =
         torn.block.kind == TG_RT_BLOCK_BUFFER
             ? bytes == 0
-            : std::any_of(first, last, [&](const Held& held) {
-                return held.block.kind == TG_RT_BLOCK_BUFFER && held.content.size() >= bytes;
-              });
+            : std::any_of(
+                  first, first + std::min<ptrdiff_t>(last - first, 2), [&](const Held& held) {
+                    return held.block.kind == TG_RT_BLOCK_BUFFER && held.content.size() >= bytes;
+                  });
     if (!is_kept)
       builder_.diagnostics.report_at_byte(torn.is_last ? kCutOff : kBadBlock, torn.position);
   }
