@@ -43,6 +43,7 @@ TG_RT_API int64_t tg_now(void);
 TG_RT_CLOSE
 
 #include "traceglass/internal.h"
+#include "traceglass/listener/api.h"
 #include "traceglass/macros.h"
 
 #if !TG_RT_ENABLED

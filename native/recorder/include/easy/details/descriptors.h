@@ -5,7 +5,6 @@
 #include <new>
 
 #include "../../traceglass.h"
-#include "../../traceglass/listener/api.h"
 #include "types.h"
 
 // One copy for all the libraries that the linker joins, whatever their default visibility.
