@@ -2,11 +2,11 @@
 
     python benchmarks/recorder_python.py [--python OTHER_PYTHON]
 
-Each measurement is a fresh process. Contenders take turns, and a figure is the median of the rounds.
+Each measurement is a fresh process. Contenders take turns, and a figure is the rounds' median.
 
 - A span is the whole `with` statement around `pass`, loop included, with call tracing off.
-- A traced call's added time is the loop's time less that of the same loop untraced. Both tools trace
-  built-in functions too. traceglass's time includes writing its file; VizTracer only fills memory.
+- A traced call's added time is the loop's time less that of the same loop untraced. Both tools
+  trace built-in functions too. Our time includes writing the file; VizTracer only fills memory.
 - The wait for a trace starts at the program's last call. For traceglass it ends when `traceglass
   view`, started after the program's exit with an empty cache, has imported the recording and
   answered the viewer's first request. For VizTracer it ends when `save` returns, so its viewer has

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <cstring>
 
 namespace tgpy {
 namespace {
@@ -27,7 +28,7 @@ bool is_standard(const Function& function) {
 
 bool matches(const std::string& pattern, const Function& function) {
   if (pattern == "stdlib") return is_standard(function);
-  if (pattern.find('/') != std::string::npos || pattern.ends_with(".py")) {
+  if (std::strchr(pattern.c_str(), '/') || pattern.ends_with(".py")) {
     std::string path = pattern.substr(0, pattern.find_last_not_of('/') + 1);
     return covers(path, function.file, '/') || covers("*/" + path, function.file, '/');
   }

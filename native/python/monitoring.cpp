@@ -82,14 +82,7 @@ constexpr struct {
 
 Ref make_callback(vectorcallfunc function) {
   static PyTypeObject type;
-  if (!type.tp_name) {
-    Py_SET_REFCNT(&type, 1);
-    type.tp_name = "traceglass._recorder.Callback";
-    type.tp_basicsize = sizeof(Callback);
-    type.tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_VECTORCALL;
-    type.tp_vectorcall_offset = offsetof(Callback, function);
-    type.tp_call = PyVectorcall_Call;
-  }
+  if (!type.tp_name) describe_callable(type, "traceglass._recorder.Callback", sizeof(Callback));
   Callback* callback = PyType_Ready(&type) == 0 ? PyObject_New(Callback, &type) : nullptr;
   if (callback) callback->function = function;
   return quietly(reinterpret_cast<PyObject*>(callback));

@@ -87,6 +87,16 @@ inline bool forgive_error() {
   return true;
 }
 
+// For a type whose objects start with a PyObject and then their vectorcall function.
+inline void describe_callable(PyTypeObject& type, const char* name, size_t size) {
+  Py_SET_REFCNT(&type, 1);
+  type.tp_name = name;
+  type.tp_basicsize = size;
+  type.tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_VECTORCALL;
+  type.tp_vectorcall_offset = sizeof(PyObject);
+  type.tp_call = PyVectorcall_Call;
+}
+
 template <class Function>
 PyCFunction as_method(Function* function) {
   return reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(function));

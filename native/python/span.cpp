@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "calls.hpp"
+#include "fast_method.hpp"
 #include "sites.hpp"
 #include "thread.hpp"
 
@@ -151,7 +152,7 @@ bool begin(Span* self, Entry& entry) {
   return true;
 }
 
-PyObject* enter(PyObject* object, PyObject*) {
+PyObject* enter(PyObject* object) {
   Span* self = as_span(object);
   if (is_recording() || self->first.owner) {
     Entry entry;
@@ -183,7 +184,7 @@ Entry take_shared_entry(Span* self) {
   return taken;
 }
 
-PyObject* leave(PyObject* object, PyObject* const*, Py_ssize_t) {
+PyObject* leave(PyObject* object) {
   Span* self = as_span(object);
   if (!self->first.owner) Py_RETURN_NONE;
   Entry entry = self->later.empty() ? std::exchange(self->first, {}) : take_shared_entry(self);
@@ -254,11 +255,8 @@ PyObject* span(PyObject*, PyObject* const* arguments, Py_ssize_t count, PyObject
   return nameless ? decorate(nameless.get(), first) : nullptr;
 }
 
-PyMethodDef methods[] = {{"__enter__", enter, METH_NOARGS, nullptr},
-                         {"__exit__", as_method(leave), METH_FASTCALL, nullptr},
-                         {"_copy", copy, METH_NOARGS, nullptr},
-                         {"_copy_for", copy_for, METH_VARARGS, nullptr},
-                         {}};
+PyMethodDef methods[] = {
+    {"_copy", copy, METH_NOARGS, nullptr}, {"_copy_for", copy_for, METH_VARARGS, nullptr}, {}};
 
 PyMethodDef functions[] = {
     {"span", as_method(span), METH_FASTCALL | METH_KEYWORDS,
@@ -280,7 +278,10 @@ bool add_span(PyObject* module) {
     span_type.tp_call = call;
     span_type.tp_methods = methods;
   }
-  return PyModule_AddType(module, &span_type) == 0 && PyModule_AddFunctions(module, functions) == 0;
+  return PyModule_AddType(module, &span_type) == 0 &&
+         add_fast_method(&span_type, "__enter__", enter) &&
+         add_fast_method(&span_type, "__exit__", leave) &&
+         PyModule_AddFunctions(module, functions) == 0;
 }
 
 }  // namespace tgpy

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from traceglass.model.errors import UsageError
 
-DEFAULT_FAMILY = "chrome"
+DEFAULT_FAMILY = "python"
 
 
 def make_demo(family: str | None, folder: Path) -> Path:

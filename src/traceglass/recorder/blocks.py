@@ -1,7 +1,7 @@
-"""Reads from the bytecode whether a `with` block can be suspended, which decides its span's track."""
+"""Reads from the bytecode whether a `with` block can suspend, which decides its span's track."""
 
 import dis
-import sys
+from itertools import pairwise
 from types import CodeType
 
 AWAITS = 1
@@ -22,7 +22,7 @@ def traits(code: CodeType, offset: int) -> int:
         return IS_MANUAL | _suspension(code, delegates=True)
 
     found = 0
-    for before, each in zip(instructions, instructions[1:], strict=False):
+    for before, each in pairwise(instructions):
         if each.opname in ("YIELD_VALUE", "YIELD_FROM") and _is_inside(
             code, each.offset, instructions[index], instructions[index + 1]
         ):
@@ -40,17 +40,16 @@ def _suspension(code: CodeType, delegates: bool) -> int:
 
 def _is_inside(code: CodeType, offset: int, entry: dis.Instruction, first: dis.Instruction) -> bool:
     """Whether an exception at `offset` would reach the handler of the block that starts there."""
-    if sys.version_info < (3, 11):
+    if entry.opname == "SETUP_WITH":  # Python 3.10
         return bool(entry.offset < offset < entry.argval)
-    else:
-        table = dis.Bytecode(code).exception_entries  # type: ignore[attr-defined]
+    table = dis.Bytecode(code).exception_entries  # type: ignore[attr-defined]
 
-        def handler(at: int) -> int | None:
-            return next((row.target for row in table if row.start <= at < row.end), None)
+    def handler(at: int) -> int | None:
+        return next((row.target for row in table if row.start <= at < row.end), None)
 
-        own, at = handler(first.offset), handler(offset)
-        for _ in table:
-            if at is None or at == own:
-                break
-            at = handler(at)
-        return at == own
+    own, at = handler(first.offset), handler(offset)
+    for _ in table:
+        if at is None or at == own:
+            break
+        at = handler(at)
+    return at == own

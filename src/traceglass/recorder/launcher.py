@@ -9,6 +9,7 @@ import signal
 import struct
 import sys
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from traceglass.model.errors import UsageError
@@ -50,7 +51,7 @@ def launch(
     try:
         status = run_forwarding_signals(program, command, environment)
     except OSError as error:
-        cause = "it is no binary, and has no #! line" if error.errno == errno.ENOEXEC else None
+        cause = "it is no binary, and has no #! line" if error.errno == errno.ENOEXEC else ""
         raise UsageError(f"cannot run {command[0]}: {cause or error.strerror}") from None
 
     if status < 0:
@@ -74,7 +75,7 @@ def _is_python(command: Sequence[str]) -> bool:
 def _default_name(command: Sequence[str]) -> str:
     """app.tgr for `./app`, `python app.py` and `python -m app`."""
     if _is_python(command):
-        for before, word in zip(command, command[1:], strict=False):
+        for before, word in pairwise(command):
             if before == "-c":
                 break
             if before == "-m" or word.endswith(".py"):

@@ -1,4 +1,4 @@
-"""What `tg.record` and `traceglass record` share: their options, checked and turned into variables."""
+"""The options of `tg.record` and `traceglass record`, checked and turned into variables."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -50,7 +50,7 @@ def _patterns(given: Patterns) -> list[str]:
 
 
 def call_tracing_variables(encoded_filter: str, environment: Mapping[str, str]) -> dict[str, str]:
-    """What makes each Python that starts with them trace its calls: see startup/sitecustomize.py."""
+    """A Python that starts with these traces its calls: see startup/sitecustomize.py."""
     folders = environment["PYTHONPATH"].split(os.pathsep) if environment.get("PYTHONPATH") else []
     others = [folder for folder in folders if folder != _STARTUP_FOLDER]
     return {

@@ -10,7 +10,7 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 _FORWARDED = {
@@ -60,6 +60,13 @@ class _Witness:
             self._process.kill()
 
 
+def _restore_signals(mask: Iterable[int]) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if callable(signal.getsignal(number)):
+            signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
 def run_forwarding_signals(
     program: str, arguments: Sequence[str], environment: Mapping[str, str]
 ) -> int:
@@ -70,22 +77,25 @@ def run_forwarding_signals(
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     awaited = {*_FORWARDED, signal.SIGCHLD}
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, awaited)
-    ignored_by_python = [signal.SIGPIPE, signal.SIGXFSZ]
-    child = os.posix_spawn(
-        program, arguments, environment, setsigmask=mask, setsigdef=ignored_by_python
+    # Not posix_spawn, which leaves the C library's own signals ignored.
+    child = subprocess.Popen(
+        arguments,
+        executable=program,
+        env=environment,
+        close_fds=False,
+        preexec_fn=lambda: _restore_signals(mask),
     )
     witness = _Witness()
     try:
         while True:
             received = signal.sigwaitinfo(awaited)
             if received.si_signo == signal.SIGCHLD:
-                ended, status = os.waitpid(child, os.WNOHANG)
-                if ended:
-                    return os.waitstatus_to_exitcode(status)
+                if (status := child.poll()) is not None:
+                    return status
                 continue
-            has_it = witness.got(received.si_signo) and os.getpgid(child) == os.getpgrp()
-            if not has_it and received.si_pid != child:
+            has_it = witness.got(received.si_signo) and os.getpgid(child.pid) == os.getpgrp()
+            if not has_it and received.si_pid != child.pid:
                 with suppress(PermissionError):
-                    os.kill(child, received.si_signo)
+                    os.kill(child.pid, received.si_signo)
     finally:
         witness.close()

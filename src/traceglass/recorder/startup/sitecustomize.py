@@ -4,6 +4,9 @@ Any Python may run this file, with or without traceglass installed. So it keeps 
 syntax, and imports next to nothing that the interpreter has not loaded already.
 """
 
+# ruff: noqa: PTH, UP036
+# mypy: allow-untyped-defs, allow-untyped-calls
+
 import os
 import sys
 
