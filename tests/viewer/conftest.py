@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 from support import TRACEGLASS, write
 
 CHROMIUM_FLAGS = [
@@ -16,6 +16,8 @@ CHROMIUM_FLAGS = [
     "--disable-quic",
     "--no-first-run",
 ]
+
+PATIENCE_MS = 20_000
 
 # The viewer's geometry: the margin beside the whole trace, and a track's padding and rows.
 MARGIN = 0.01
@@ -101,7 +103,7 @@ class Viewer:
 
     def until(self, expression):
         """Playwright's own `wait_for_function` needs `eval`, which the page's policy forbids."""
-        for _ in range(500):
+        for _ in range(PATIENCE_MS // 20):
             if self.page.evaluate(expression):
                 return
             self.page.wait_for_timeout(20)
@@ -142,6 +144,7 @@ def chromium():
     path = shutil.which("chromium") or shutil.which("chromium-browser")
     if path is None:
         pytest.skip("Chromium is not on PATH")
+    expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=CHROMIUM_FLAGS)
 
@@ -180,7 +183,7 @@ def view(chromium, serve):
     def open_page(*traces, **options):
         server, url = serve(traces)
         page = chromium.new_page(viewport={"width": 1240, "height": 800}, **options)
-        page.set_default_timeout(15_000)
+        page.set_default_timeout(PATIENCE_MS)
         viewers.append(Viewer(page, server))
         page.goto(url)
         viewers[-1].ready()

@@ -42,16 +42,16 @@ def test_a_deep_track_is_capped_and_fetches_only_the_rows_on_screen(view):
             bands.update(tile["band"] for tile in request.post_data_json["tiles"])
 
     viewer.page.on("request", note)
-    assert not viewer.coloured(viewer.middle(), viewer.y("main", 20))
-    viewer.button("Show 288 more rows").click()
-    assert viewer.coloured(viewer.middle(), viewer.y("main", 20))
+    assert not viewer.coloured(viewer.middle(), viewer.y("main", 24))
+    viewer.button("Show 276 more rows").click()
+    assert viewer.coloured(viewer.middle(), viewer.y("main", 24))
     viewer.page.keyboard.press("End")
     viewer.ready()
     viewer.hover(viewer.middle(), viewer.y("main", 299))
     expect(viewer.tooltip).to_contain_text("call 299.")
     assert bands == {4}
     viewer.button("Show fewer rows").click()
-    expect(viewer.button("Show 288 more rows")).to_be_in_viewport()
+    expect(viewer.button("Show 276 more rows")).to_be_in_viewport()
 
 
 def test_search_uncovers_a_match_that_is_folded_capped_and_filtered_away(view):

@@ -90,13 +90,13 @@ function FlowToggle() {
   const crowded = state.flowsInView.value?.truncated;
   return (
     <button
-      class="quiet"
+      class="quiet flow-toggle"
       aria-pressed={state.showFlows.value}
       title={`Draw every flow arrow in view, when there are at most ${MAX_FLOWS_IN_VIEW}`}
       onClick={() => (state.showFlows.value = !state.showFlows.value)}
     >
       <Icon name="flow" />
-      Flows{crowded && <span class="muted">zoom in to see</span>}
+      Flows{crowded && <span class="muted">(zoom in)</span>}
     </button>
   );
 }
@@ -117,10 +117,10 @@ export function Toolbar() {
         </span>
         <DiagnosticsBadge />
         <LiveControl />
+        <FlowToggle />
       </div>
       <SearchBox />
       <div class="tools">
-        <FlowToggle />
         <IconButton icon="fit" label="Show the whole trace" onClick={() => showAll(state)} />
         <IconButton
           icon="theme"

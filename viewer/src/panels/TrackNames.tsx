@@ -1,5 +1,5 @@
 import { toggleTrack } from "../state/actions";
-import { type Entry, HEADER_HEIGHT, MORE_HEIGHT, pathOf } from "../state/layout";
+import { type Entry, HEADER_HEIGHT, isHeading, MORE_HEIGHT, pathOf } from "../state/layout";
 import { plural } from "../time/format";
 import { clamp } from "../time/viewport";
 import { useViewer } from "./context";
@@ -15,15 +15,21 @@ function TrackName({ entry, top }: { entry: Entry; top: number }) {
   // The name of a tall track stays in sight for as long as the track does.
   const lowest = height - HEADER_HEIGHT - (hiddenRows === null ? 0 : MORE_HEIGHT);
   const title = `${pathOf(node)} ${node.detail}`.trim();
+  const isBare = entry.lanes.length === 0;
   const text = (
     <>
       <span class="name">{node.name}</span>
       <span class="muted">{node.detail}</span>
+      {collapsed && node.descendants > 0 && (
+        <span class="muted">({plural(node.descendants, "track")})</span>
+      )}
     </>
   );
   return (
     <div
-      class={`track ${entry.lanes.length === 0 ? "heading" : ""} ${node.track ? "" : "source"}`}
+      class={["track", isHeading(entry) && "heading", isBare && "bare", !node.track && "source"]
+        .filter(Boolean)
+        .join(" ")}
       style={{ transform: `translateY(${y}px)`, height: `${height}px` }}
     >
       <div
@@ -54,9 +60,6 @@ function TrackName({ entry, top }: { entry: Entry; top: number }) {
           </button>
         )}
       </div>
-      {collapsed && entry.lanes.length === 0 && (
-        <span class="folded muted">{plural(node.descendants, "track")}</span>
-      )}
       {hiddenRows !== null && hiddenRows > 0 && (
         <button class="link more" onClick={() => toggleTrack(state, state.uncapped, node.id)}>
           <Icon name="down" />

@@ -49,7 +49,9 @@ test("a deep track is capped until it is expanded, and folds to one row", () => 
     const entry = layoutOf(TRACKS, options).byId.get(1);
     return [entry?.lanes[0]?.rows, entry?.hiddenRows];
   };
-  expect(rows({})).toEqual([12, 28]);
+  expect(rows({})).toEqual([24, 16]);
+  const crowded = layoutOf([...TRACKS, track(6, 0, "a", 16), track(7, 0, "b", 17)]);
+  expect([1, 6, 7].map((id) => crowded.byId.get(id)?.lanes[0]?.rows)).toEqual([12, 16, 12]);
   expect(rows({ uncapped: new Set([1]) })).toEqual([40, 0]);
   expect(rows({ collapsed: new Set([1]) })).toEqual([1, null]);
 });

@@ -5,9 +5,11 @@ export const ROW_HEIGHT = 18;
 export const HEADER_HEIGHT = 24;
 export const MORE_HEIGHT = 18;
 const PADDING = 3;
-/** A layer with more rows than CAP_ABOVE starts with only CAPPED_ROWS of them. */
-const CAP_ABOVE = 16;
-const CAPPED_ROWS = 12;
+/** A layer starts with this many rows, unless that would hide only a few. */
+const ROW_CAP = 12;
+const ROW_CAP_SLACK = 4;
+/** With no more tracks than this there is room for twice the rows. */
+const FEW_TRACKS = 3;
 
 /** In drawing order. Spans come last because they are the ones that run deep. */
 const ROW_HEIGHTS: Record<LayerKind, number> = {
@@ -71,7 +73,10 @@ export interface LayoutOptions {
 
 function naming(track: Track): { name: string; detail: string } {
   const number = track.kind === "process" ? track.pid : track.kind === "thread" ? track.tid : null;
-  if (track.name) return { name: track.name, detail: number ?? "" };
+  if (track.name) {
+    const isInName = number === null || track.name.split(/[^\w-]/).includes(number);
+    return { name: track.name, detail: isInName ? "" : number };
+  }
   const kind = track.kind.charAt(0).toUpperCase() + track.kind.slice(1);
   return { name: number === null ? kind : `${kind} ${number}`, detail: "" };
 }
@@ -107,6 +112,9 @@ export function buildTree({ tracks, sources }: Pick<Description, "tracks" | "sou
   return { nodes: nodes.filter((node) => node.layers.length + node.descendants > 0), byId };
 }
 
+export const isHeading = ({ node, lanes }: Entry) =>
+  lanes.length === 0 || (node.track?.kind === "process" && node.descendants > 0);
+
 /** The node and all above it, outermost first. */
 export function lineage(node: Node | null | undefined): Node[] {
   const nodes: Node[] = [];
@@ -137,7 +145,13 @@ function applyFilter(nodes: Node[], filter: string) {
   return { matched, leading };
 }
 
-function placeEntry(node: Node, layers: Layer[], top: number, folded: boolean, capped: boolean) {
+function placeEntry(
+  node: Node,
+  layers: Layer[],
+  top: number,
+  folded: boolean,
+  cap: { rows: number; lifted: boolean },
+) {
   const { track } = node;
   const lanes: Lane[] = [];
   let hiddenRows: number | null = null;
@@ -145,9 +159,9 @@ function placeEntry(node: Node, layers: Layer[], top: number, folded: boolean, c
   for (const layer of layers) {
     if (!track) break;
     let rows = folded || layer.kind === "values" ? 1 : Math.max(layer.rows, 1);
-    if (rows > CAP_ABOVE) {
-      hiddenRows = (hiddenRows ?? 0) + (capped ? rows - CAPPED_ROWS : 0);
-      if (capped) rows = CAPPED_ROWS;
+    if (rows > cap.rows + ROW_CAP_SLACK) {
+      hiddenRows = (hiddenRows ?? 0) + (cap.lifted ? 0 : rows - cap.rows);
+      if (!cap.lifted) rows = cap.rows;
     }
     const rowHeight = ROW_HEIGHTS[layer.kind];
     lanes.push({ track, layer, top: y, rows, rowHeight });
@@ -160,6 +174,8 @@ function placeEntry(node: Node, layers: Layer[], top: number, folded: boolean, c
 export function layOut({ nodes }: Tree, options: LayoutOptions): Layout {
   const { matched, leading } = applyFilter(nodes, options.filter);
   const byId = new Map<number, Entry>();
+  const crowded = nodes.filter(({ layers }) => layers.length > 0).length > FEW_TRACKS;
+  const rowCap = crowded ? ROW_CAP : 2 * ROW_CAP;
   let height = 0;
   for (const node of nodes) {
     const matches = matched.has(node);
@@ -168,8 +184,8 @@ export function layOut({ nodes }: Tree, options: LayoutOptions): Layout {
     // A group that only leads to a match stays open, or the match could not be seen.
     const collapsible = matches && (node.descendants > 0 || node.layers.some((l) => l.rows > 1));
     const collapsed = collapsible && options.collapsed.has(node.id);
-    const capped = !options.uncapped.has(node.id);
-    const placed = placeEntry(node, matches ? node.layers : [], height, collapsed, capped);
+    const cap = { rows: rowCap, lifted: options.uncapped.has(node.id) };
+    const placed = placeEntry(node, matches ? node.layers : [], height, collapsed, cap);
     byId.set(node.id, { ...placed, collapsible, collapsed });
     height += placed.height;
   }

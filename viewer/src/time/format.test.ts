@@ -14,6 +14,7 @@ function parseTime(text: string): bigint {
 
 test("times read naturally", () => {
   expect(formatExact(95_990_600n)).toBe("95.990 600 ms");
+  expect([599e9, 900e9, 9000e9].map(formatDuration)).toEqual(["599 s", "15 min", "2.5 h"]);
   expect(formatTime(1_250_300_001n)).toBe("1.250 300 001 s");
   expect([0n, 40n, 1500n, -2_000_000n].map(formatExact)).toEqual([
     "0 ns",

@@ -5,6 +5,13 @@ const UNITS = [
   { name: "ns", digits: 0 },
 ] as const;
 
+/** For rounded durations of `from` seconds and more. Exact times stay in seconds. */
+const LONG_UNITS = [
+  { name: "days", seconds: 86_400, from: 172_800 },
+  { name: "h", seconds: 3600, from: 7200 },
+  { name: "min", seconds: 60, from: 600 },
+];
+
 const magnitude = (value: bigint) => (value < 0n ? -value : value);
 
 function unitFor(ns: bigint) {
@@ -35,6 +42,8 @@ export function formatExact(ns: bigint): string {
 /** A duration to four figures, such as "12.35 ms". */
 export function formatDuration(ns: number | bigint): string {
   const rounded = Number(Number(ns).toPrecision(4));
+  const long = LONG_UNITS.find(({ from }) => Math.abs(rounded) >= from * 1e9);
+  if (long) return `${Number((Number(ns) / 1e9 / long.seconds).toPrecision(4))} ${long.name}`;
   const unit = UNITS.find(({ digits }) => Math.abs(rounded) >= 10 ** digits) ?? UNITS[3];
   return `${Number((rounded / 10 ** unit.digits).toPrecision(4))} ${unit.name}`;
 }

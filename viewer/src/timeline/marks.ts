@@ -2,13 +2,14 @@
 import type { Label, Tile } from "../data/tile";
 import type { Entry, Lane } from "../state/layout";
 import { formatDuration } from "../time/format";
+import { clamp } from "../time/viewport";
 import { type Colors, cssColor, inkOn, rgbOf } from "./colors";
 import type { Frame, Slice } from "./frame";
 import type { Raster } from "./raster";
 import { fillSharp, type Sheet } from "./surface";
 import { fitText, tagWidth } from "./text";
 
-/** A merged mark is shaded by its covered share, from this opacity up. */
+/** A mark is shaded by the share of its pixels that it covers, from this opacity up. */
 const FAINTEST = 0.55;
 const DIMMED = { rgb: 0x8a919c, opacity: 0.2 };
 const MIN_LABEL_WIDTH = 24;
@@ -82,13 +83,18 @@ export class MarkPainter {
 
   private addSpans(slices: Slice[], row: number, y: number, height: number): void {
     this.raster.addRow(y, height);
+    let paintedTo = -Infinity;
     this.frame.eachMark(slices, row, (tile, mark, from, to) => {
       const left = Math.max(from, -1);
       const right = Math.min(to, this.frame.width + 1);
       const exact = tile.count(mark) === 1;
-      const opacity = exact ? 1 : FAINTEST + (1 - FAINTEST) * tile.covered(mark);
-      // Merged neighbours overlap a little, or rounding would comb a solid run with false gaps.
-      this.fill(tile.label(mark), left, exact ? right : right + 1, opacity, exact);
+      const share = (exact ? 1 : tile.covered(mark)) * Math.min(right - left, 1);
+      // Thin marks get up to a pixel more, or rounding would comb a solid run with false gaps.
+      const widened = exact ? clamp(left + 2, right, right + 1) : right + 1;
+      // Shading tells density within a run. A thin mark on its own needs its full colour to show.
+      const opacity = left > paintedTo + 2 ? 1 : FAINTEST + (1 - FAINTEST) * share;
+      this.fill(tile.label(mark), left, widened, opacity, exact);
+      paintedTo = widened;
       if (!exact || right - left < HATCH_SPACING) return;
       const bar = { tile, mark, left, right, y, height };
       if (tile.unfinished(mark)) this.unfinished.push(bar);
@@ -135,7 +141,7 @@ export class MarkPainter {
     ctx.fillText(name.text, x, baseline);
     if (room - name.width < 70) return;
     const length = tile.end(mark) - tile.start(mark);
-    ctx.globalAlpha = 0.62;
+    ctx.globalAlpha = 0.72;
     const note = tile.unfinished(mark) ? "unfinished" : formatDuration(length);
     ctx.fillText(note, x + name.width + 7, baseline);
     ctx.globalAlpha = 1;

@@ -1,5 +1,6 @@
 /** The tracks themselves. Hovering and selecting draw on the overlay, and leave this alone. */
 import { batch } from "@preact/signals";
+import { isHeading } from "../state/layout";
 import type { State } from "../state/state";
 import { colorsOf } from "./colors";
 import { Frame } from "./frame";
@@ -21,9 +22,8 @@ function drawBackdrop(sheet: Sheet, state: State): void {
   for (const { x } of state.ticks.value) fillSharp(sheet, x, 0, 1, height);
   for (const entry of state.visibleEntries.value) {
     const y = entry.top - state.top.value;
-    const isHeading = entry.lanes.length === 0;
     ctx.fillStyle = colors.surface;
-    if (isHeading) fillSharp(sheet, 0, y, width, entry.height);
+    if (isHeading(entry)) fillSharp(sheet, 0, y, width, entry.height);
     ctx.fillStyle = colors.line;
     fillSharp(sheet, 0, y + entry.height - 1, width, 1);
   }

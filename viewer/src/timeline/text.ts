@@ -7,7 +7,8 @@ const widths = new Map<string, number>();
 /** Sets the one font that canvases use, which is why character widths can be kept. */
 export function setFont({ ctx }: Sheet, colors: Colors): void {
   ctx.font = `11px ${colors.font}`;
-  ctx.textBaseline = "alphabetic";
+  // No ligatures: they would turn the "->" or "0x0" in a name into other signs.
+  ctx.textRendering = "optimizeSpeed";
 }
 
 function widthOf(ctx: CanvasRenderingContext2D, character: string): number {

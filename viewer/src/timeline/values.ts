@@ -79,14 +79,13 @@ export function drawValues(sheet: Sheet, frame: Frame, lane: Lane, colors: Color
     for (const slice of slices) drawSlice(sheet, frame, slice, yOf, pen);
   }
 
-  const { low, high } = scaleOf(layer);
-  const style = { ink: colors.muted, plate: colors.canvas, opacity: 0.8 };
+  const style = { ink: colors.muted, plate: colors.canvas, opacity: 0.7 };
   const top = frame.yOf(lane, 0) - 1;
-  const highest = formatScale(high, track.unit);
+  const highest = `max ${formatScale(layer.max ?? 0, track.unit)}`;
   drawTag(sheet, highest, { x: 0, y: top }, style);
-  if (low !== 0) {
+  if (scaleOf(layer).low !== 0) {
     const y = frame.yOf(lane, 1) - TAG_HEIGHT + 1;
-    drawTag(sheet, formatScale(low, track.unit), { x: 0, y }, style);
+    drawTag(sheet, `min ${formatScale(layer.min ?? 0, track.unit)}`, { x: 0, y }, style);
   }
   if (track.layers.length > 1) {
     drawTag(sheet, layer.name, { x: tagWidth(sheet, highest), y: top }, style);
