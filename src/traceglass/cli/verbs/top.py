@@ -1,0 +1,152 @@
+import json
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, suppress
+from dataclasses import asdict, astuple, fields
+from itertools import islice
+from os.path import expanduser
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter, validators
+
+from traceglass.cli.opening import opened
+from traceglass.cli.options import OutputFormat, Reading
+from traceglass.cli.output import write_csv
+from traceglass.live.address import Address, parse_address
+from traceglass.model.errors import InputError, UsageError
+from traceglass.model.times import parse_duration
+
+if TYPE_CHECKING:
+    from traceglass.live.activity import Activity
+    from traceglass.live.watching import Watch
+
+_Count = Annotated[int | None, Parameter(validator=validators.Number(gte=1, lt=2**31))]
+_PIPE_ROWS = 15
+_SCREEN_ROWS = 500
+
+
+def top(
+    source: Annotated[str, Parameter(name="PATH|HOST:PORT")],
+    /,
+    *,
+    token: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    window: str = "5s",
+    interval: str = "1s",
+    updates: _Count = None,
+    top: _Count = None,
+    output_format: OutputFormat = "table",
+    input_format: str | None = None,
+    threads: int | None = None,
+) -> None:
+    """Show where a running program's time is going, in the terminal.
+
+    ```
+    traceglass top run.tgr
+    traceglass top localhost:28077 --token T
+    traceglass top run.tgr --updates 10 --format json
+    ```
+
+    Args:
+        source: A recording that is growing, or a program that is listening.
+        token: The token that the program printed; by default TRACEGLASS_TOKEN.
+        window: How much of the recent past the figures cover.
+        interval: The time between updates.
+        updates: Print this many updates and exit. By default a terminal shows one table until q is
+            pressed, and a pipe gets one update.
+        top: How many names to list; by default what fits the screen, or 15.
+        input_format: Read the file as this format instead of detecting it.
+        threads: How many threads to use; by default, one for each core.
+    """
+    from traceglass.live.watching import FileWatch, ProgramWatch
+
+    length, pause = _positive("--window", window), _positive("--interval", interval) / 1e9
+    path = Path(expanduser(source))  # noqa: PTH111 (Path's may raise)
+    with ExitStack() as resources:
+        watch: Watch
+        if path.exists():
+            reading = Reading(input_format=input_format, threads=threads)
+            session = resources.enter_context(opened([source], reading, follow=True, warn=False))
+            watch = FileWatch(path, session)
+        else:
+            watch = resources.enter_context(closing(ProgramWatch(_address(source), token, threads)))
+            time.sleep(pause)  # there is no past to show yet
+        with suppress(KeyboardInterrupt):
+            if output_format == "table" and not updates and sys.stdout.isatty():
+                _show(watch, length, pause, top or _SCREEN_ROWS)
+            else:
+                looks = _looks(watch, length, pause, top or _PIPE_ROWS, time.sleep)
+                _print(watch, islice(looks, updates or 1), output_format)
+
+
+def _positive(option: str, text: str) -> int:
+    if (nanoseconds := parse_duration(text)) <= 0:
+        raise UsageError(f"{option} is {text}; give a time above zero")
+    return nanoseconds
+
+
+def _address(source: str) -> Address:
+    """The port is required, so that a mistyped file's name is never looked up as a host."""
+    if "/" in source or not source.rpartition(":")[2].isdigit():
+        raise InputError(
+            f"{source}: there is no such file. Check the path, or give a listening program as "
+            "HOST:PORT, such as localhost:28077"
+        )
+    return parse_address(source)
+
+
+def _looks(
+    watch: "Watch", window: int, pause: float, top: int, wait: Callable[[float], bool | None]
+) -> Iterator["Activity"]:
+    while True:
+        began = time.monotonic()
+        yield watch.look(window, top)
+        if watch.ended or wait(max(began + pause - time.monotonic(), 0)):
+            return
+
+
+def _state(watch: "Watch") -> str:
+    return f"(ended: {watch.ended})" if watch.ended else ""
+
+
+def _show(watch: "Watch", window: int, pause: float, top: int) -> None:
+    from rich.live import Live
+
+    from traceglass.live.screen import render, waiting_for_quit
+    from traceglass.report.terminal import console
+
+    out, activity = console(), None
+    try:
+        with waiting_for_quit() as wait, Live(console=out, screen=True, auto_refresh=False) as live:
+            for activity in _looks(watch, window, pause, top, wait):
+                out.size = console().size
+                live.update(render(activity, watch.name, "q quits", out.size), refresh=True)
+    finally:
+        if activity:  # the last figures stay on the screen
+            out.print(render(activity, watch.name, _state(watch), (out.width, out.height - 1)))
+
+
+def _print(watch: "Watch", looks: Iterator["Activity"], output_format: str) -> None:
+    from traceglass.live.activity import NameActivity
+    from traceglass.live.screen import render
+    from traceglass.report.terminal import console, diagnostic_line
+
+    def csv_rows() -> Iterator[tuple[object, ...]]:
+        warned = set()
+        for activity in looks:
+            yield from ((activity.start, activity.end, *astuple(each)) for each in activity.names)
+            for each in activity.diagnostics:
+                if each.severity != "info" and each.code not in warned:
+                    warned.add(each.code)
+                    console(stderr=True).print(diagnostic_line(each), soft_wrap=True)
+
+    if output_format == "csv":
+        write_csv(["start", "end", *(field.name for field in fields(NameActivity))], csv_rows())
+        return
+    for number, activity in enumerate(looks):
+        if output_format == "json":
+            print(json.dumps(asdict(activity) | {"ended": watch.ended}), flush=True)
+        else:
+            print(end="\n" if number else "")
+            console().print(render(activity, watch.name, _state(watch)))

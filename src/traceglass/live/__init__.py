@@ -1,0 +1,1 @@
+"""Running programs: capturing from their listeners, and showing what they are doing now."""
