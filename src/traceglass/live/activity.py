@@ -155,11 +155,14 @@ def _threads(timeline: Timeline, start: int, end: int) -> list[ThreadActivity]:
 
 def measure(timeline: Timeline, start: int, end: int, top: int) -> Activity:
     """`end` is now: the timeline's end, or later if the program has recorded nothing since."""
+    ((gaps,),) = timeline.database.rows(f"SELECT count(*) FROM losses WHERE ts + dur > {start}")
+    message = "Records of this time were lost, so the figures are too low"
     return Activity(
         start,
         end,
         _names(timeline, start, end, top),
         *_frames(timeline, start, end),
         _threads(timeline, start, end),
-        timeline.diagnostics,
+        [Diagnostic("window_has_gaps", "warning", gaps, message, 0)] * bool(gaps)
+        + list(timeline.diagnostics),
     )

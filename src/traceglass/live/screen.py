@@ -97,13 +97,13 @@ def render(
     if size:
         _fitted(by_name, {0: size[0] - 53})
         _fitted(by_thread, {0: 18, 3: size[0] - 41})
-    return Group(
-        *lines,
-        "",
-        by_name if names else cell("No span has run in this time.", "dim"),
-        *([Text(), by_thread] if threads else []),
-        *([cell(f"and {hidden:,} more threads", "dim")] if hidden else []),
-    )
+    parts: list[RenderableType] = [*lines, ""]
+    parts.append(by_name if names else cell("No span has run in this time.", "dim"))
+    if threads:
+        parts += ["", by_thread]
+    if hidden:
+        parts.append(cell(f"and {hidden:,} more threads", "dim"))
+    return Group(*parts)
 
 
 @contextmanager

@@ -1,11 +1,11 @@
 import json
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict, astuple, fields
 from itertools import islice
-from os.path import expanduser
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -62,7 +62,7 @@ def top(
     from traceglass.live.watching import FileWatch, ProgramWatch
 
     length, pause = _positive("--window", window), _positive("--interval", interval) / 1e9
-    path = Path(expanduser(source))  # noqa: PTH111 (Path's may raise)
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path's may raise)
     with ExitStack() as resources:
         watch: Watch
         if path.exists():
@@ -120,7 +120,7 @@ def _show(watch: "Watch", window: int, pause: float, top: int) -> None:
     try:
         with waiting_for_quit() as wait, Live(console=out, screen=True, auto_refresh=False) as live:
             for activity in _looks(watch, window, pause, top, wait):
-                out.size = console().size
+                out.size = os.get_terminal_size() if all(os.get_terminal_size()) else out.size
                 live.update(render(activity, watch.name, "q quits", out.size), refresh=True)
     finally:
         if activity:  # the last figures stay on the screen

@@ -3,6 +3,7 @@
 #define TRACEGLASS_EASY_CONTROL_H
 
 #include <cstdio>
+#include <vector>
 
 #include "blocks.h"
 
@@ -30,18 +31,38 @@ class RecordCounter {
   }
 
   void take(uint64_t word) {
-    uint64_t at = position_++, kind = word & 0xff;
-    if (at == block_ + 1) {  // the block's kind and capacity
-      record_ = block_ + sizeof(tg_rt_block) / 8;
-      block_ = record_ + (word >> 32) + 1;
-    } else if (at == record_ && at + 1 < block_) {
-      record_ += kind < TG_RT_FIRST_ITEM ? 1 : word >> 8 & 0xffffff;
-      records_ += kind == TG_RT_WORD_BEGIN || kind == TG_RT_WORD_LEAF || kind == TG_RT_BEGIN ||
-                  (kind >= TG_RT_SPAN && kind <= TG_RT_VALUE);
+    if (header_left_ && header_left_--) return;
+    const uint64_t head_words = sizeof block_ / 8, at = position_++, kind = word & 0xff;
+    if (at < head_words) {
+      memcpy(reinterpret_cast<char*>(&block_) + at * 8, &word, 8);
+      next_record_ = 0;
+    } else if (at == head_words + block_.capacity) {  // the trailer
+      if (block_.offset + block_.capacity > counted()) counted() = block_.offset + block_.capacity;
+      position_ = 0;
+    } else if (at == head_words + next_record_) {
+      bool is_wanted = kind == TG_RT_WORD_BEGIN || kind == TG_RT_WORD_LEAF || kind == TG_RT_BEGIN ||
+                       (kind >= TG_RT_SPAN && kind <= TG_RT_VALUE);
+      records_ += is_wanted && block_.offset + next_record_ >= counted();
+      next_record_ += kind < TG_RT_FIRST_ITEM ? 1 : word >> 8 & 0xffffff;
     }
   }
 
-  uint64_t position_ = 0, block_ = sizeof(tg_rt_file_header) / 8, record_ = 0, records_ = 0;
+  // How far the block's stream has been counted. Its pieces may repeat.
+  uint64_t& counted() {
+    uint64_t stream = static_cast<uint64_t>(block_.writer) << 32 | block_.stream;
+    if (current_ >= streams_.size() || streams_[current_].first != stream) {
+      for (current_ = 0; current_ < streams_.size() && streams_[current_].first != stream;)
+        ++current_;
+      if (current_ == streams_.size()) streams_.emplace_back(stream, 0);
+    }
+    return streams_[current_].second;
+  }
+
+  tg_rt_block block_ = {};
+  uint64_t header_left_ = sizeof(tg_rt_file_header) / 8, position_ = 0, next_record_ = 0,
+           records_ = 0;
+  std::vector<std::pair<uint64_t, uint64_t>> streams_;
+  size_t current_ = 0;
 };
 
 inline timestamp_t in_unit(Duration unit, uint64_t time) {

@@ -19,6 +19,8 @@ TG_RT_COLD void tg_rt_skip_past(tg_rt_connection* peer) {
   cursor->header.flags |= TG_RT_FILE_IS_RING | TG_RT_FILE_IS_COPY;
   cursor->has_begun = 1;
   tg_rt_say_data(peer, &cursor->header, sizeof cursor->header);
+  tg_rt_find_buffers(cursor);
+  tg_rt_look_at_buffers(cursor);
   while (!peer->is_broken && tg_rt_next_block(cursor, &cursor->sent, &block)) {
     size_t size = tg_rt_block_bytes(&block);
     if (block.kind == TG_RT_BLOCK_SEALED && block.stream == 0) {
@@ -26,6 +28,12 @@ TG_RT_COLD void tg_rt_skip_past(tg_rt_connection* peer) {
           !tg_os_read_at(cursor->fd, cursor->chunk, size, cursor->sent))
         return;
       tg_rt_say_data(peer, cursor->chunk, size);
+    }
+    /* A spare buffer still holds records that were sealed, with spans that have ended since. */
+    for (size_t i = 0; block.kind == TG_RT_BLOCK_SEALED && i < cursor->buffer_count; ++i) {
+      tg_rt_watched* buffer = &cursor->buffers[i];
+      if (buffer->block.writer == block.writer && tg_rt_same_filling(&buffer->block, &block))
+        buffer->sent = UINT64_MAX;
     }
     cursor->sent += size;
   }
