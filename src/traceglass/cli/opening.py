@@ -39,6 +39,9 @@ def opened(
     from traceglass.model.selection import Selection
     from traceglass.store.session import OpenOptions, Session
 
+    for trace in traces:
+        if trace.startswith("-") and trace != "-":
+            raise UsageError(f"there is no option {trace}; --help lists them")
     selection = Selection(
         reading.start, reading.end, tuple(reading.track), _offsets(reading.offset)
     )

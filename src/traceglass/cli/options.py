@@ -12,7 +12,7 @@ Traces = Annotated[
     str,
     Parameter(
         name="TRACE",
-        allow_leading_hyphen=False,
+        allow_leading_hyphen=True,
         help="A file, a folder or a store, or - for standard input. Several make one timeline.",
     ),
 ]

@@ -74,6 +74,10 @@ class Input:
         _ = self.head
         if self.path is not None and (self._is_stored_plain or self.is_folder):
             return self.path
+        return self._plain_copy
+
+    @cached_property
+    def _plain_copy(self) -> Path:
         with tempfile.NamedTemporaryFile(dir=self._scratch, delete=False) as copy:
             copy.writelines(self.pieces())
         return Path(copy.name)

@@ -136,7 +136,7 @@ class Tiles:
         tick, width = clock.tick, 1 << (key.level + BUCKET_BITS)
         start_ns = max(-(2**64), min(key.position * width, 2**64))
         start, end = (_clamped(clock.first_tick_from(t)) for t in (start_ns, start_ns + width))
-        level = ((end - start) >> BUCKET_BITS).bit_length() - 1
+        level = (width * tick.denominator // tick.numerator >> BUCKET_BITS).bit_length() - 1
         reader = layer.reader(start, end, level, key.band * BAND_ROWS, (key.band + 1) * BAND_ROWS)
         columns = arrays.drawn_columns(layer.table, layer.layer)
         convert = partial(arrays.row_group, columns=columns)

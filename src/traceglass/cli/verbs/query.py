@@ -4,7 +4,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from traceglass.cli.opening import opened
-from traceglass.cli.options import DEFAULT_READING, OutputFormat, Reading
+from traceglass.cli.options import DEFAULT_READING, OutputFormat, Reading, Traces
 from traceglass.cli.output import write_data
 from traceglass.model.errors import UsageError
 
@@ -12,7 +12,9 @@ _TABLE_ROWS = 1000
 
 
 def query(
-    *arguments: Annotated[str, Parameter(name="TRACE… SQL", help="The traces, and last the SQL.")],
+    *arguments: Annotated[
+        Traces, Parameter(name="TRACE… SQL", help="The traces, and then the SQL.")
+    ],
     output_format: OutputFormat = "table",
     reading: Reading = DEFAULT_READING,
 ) -> None:
