@@ -23,6 +23,11 @@ BROWSER_FLAGS = [
     "--no-first-run",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+AWAIT_FIRST_PAINT = """() => new Promise((resolve) => {
+  new PerformanceObserver((marks) => {
+    if (marks.getEntriesByName("traceglass:first-paint").length) resolve();
+  }).observe({ type: "mark", buffered: true });
+})"""
 # The UI asks this port whether a native trace processor is running. It gets a 404 from us.
 PERFETTO_PORT = 9001
 
@@ -36,10 +41,7 @@ def time_traceglass(browser: Browser, trace: Path, cache: Path) -> float:
         began = time.perf_counter()
         with viewing(trace, cache) as url:
             page.goto(url, wait_until="commit")
-            page.wait_for_function(
-                "() => performance.getEntriesByName('traceglass:first-paint').length",
-                timeout=PATIENCE_MS,
-            )
+            page.evaluate(AWAIT_FIRST_PAINT)
             return time.perf_counter() - began
 
 

@@ -27,6 +27,4 @@ target_compile_options(_native PRIVATE ${warnings})
 target_link_libraries(_native PRIVATE traceglass_core)
 install(TARGETS _native LIBRARY DESTINATION traceglass)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/python/CMakeLists.txt)
-  add_subdirectory(python)
-endif()
+add_subdirectory(python)

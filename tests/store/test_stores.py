@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
+from http_client import Client
 from support import TRACEGLASS, event, rows, run, span, write
 
 import traceglass as tg
@@ -49,6 +50,18 @@ def test_a_version_1_store_opens_whole():
     with tg.open(FIXTURE / "all-tables.tg") as opened:
         for sql, wanted in expected.items():
             assert wanted and [list(row) for row in opened.query(sql).rows()] == wanted, sql
+        client = Client(opened.view(port=0, browser=False).url)
+        ticks = opened.query("SELECT any_value(track_id) FROM spans WHERE name = 'tick'").rows()[0][
+            0
+        ]
+        marks = client.marks(ticks, "spans", 10, 0)
+        assert (len(marks), sum(m.count for m in marks), marks[0].name) == (20, 2000, "tick")
+        assert 0.35 < marks[0].share < 0.45
+        buckets = client.buckets(client.track_with("counters"), "counters", 10, 0)
+        assert ({(b.min, b.max) for b in buckets}, sum(b.count for b in buckets)) == (
+            {(0, 6)},
+            1200,
+        )
 
 
 def test_a_store_is_plain_parquet_and_may_be_moved(store, tmp_path):

@@ -71,15 +71,22 @@ void count_starts(std::string_view file, uint64_t root, int64_t start, int64_t e
                   std::span<double> bins) {
   const auto size = static_cast<double>(bins.size());
   const double scale = size / std::max(1.0, static_cast<double>(wrapping_sub(end, start)));
-  auto bin_of = [&](int64_t ts) {
+  auto position_of = [&](int64_t ts) {
     double position = static_cast<double>(wrapping_sub(ts, start)) * scale;
-    return static_cast<size_t>(std::clamp(position, 0.0, size - 1));
+    return std::clamp(position, 0.0, std::nextafter(size, 0.0));
   };
-  for (const auto& item : Summary::decode(Node::read(file, root))) {
-    size_t first = bin_of(item.start);
-    size_t last = item.count > 1 ? std::max(first, bin_of(item.end)) : first;
-    double share = static_cast<double>(item.count) / static_cast<double>(last - first + 1);
-    for (size_t bin = first; bin <= last; ++bin) bins[bin] += share;
+  // Rows are taken to be spread over their bucket, or the strip would show a rhythm of its own.
+  const Node node = Node::read(file, root);
+  const int64_t width = int64_t{1} << node.level;
+  for (const auto& item : Summary::decode(node)) {
+    const int64_t bucket = item.start & -width;
+    double from = position_of(node.is_exact() ? item.start : std::max(bucket, node.first));
+    double to =
+        node.is_exact() ? from : position_of(std::min(wrapping_add(bucket, width), node.last));
+    for (double bin = std::floor(from); bin <= std::max(from, to); ++bin) {
+      double share = to > from ? (std::min(to, bin + 1) - std::max(from, bin)) / (to - from) : 1;
+      bins[static_cast<size_t>(bin)] += share * static_cast<double>(item.count);
+    }
   }
 }
 

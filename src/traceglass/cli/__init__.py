@@ -49,6 +49,7 @@ def _run(arguments: list[str]) -> int:
         version=f"traceglass {__version__}",
         default_parameter=Parameter(negative=()),
         result_action="return_value",
+        suppress_keyboard_interrupt=False,
     )
     # A trailing underscore lets a verb be called `import`.
     modules = {
