@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from recorder.expected import check_features
@@ -69,8 +71,20 @@ def test_fetch_content(tmp_path, record):
     check_features(record(cmake_build(tmp_path, "C", "features.c", finding)))
 
 
+def installed(flag):
+    return run(sys.executable, "-m", "traceglass", flag).stdout.strip()
+
+
+def test_the_installed_package_serves_cc_and_cmake(tmp_path, record):
+    run("cc", f"-I{installed('--include-dir')}", PROGRAMS / "features.c", "-o", tmp_path / "app")
+    check_features(record(tmp_path / "app"))
+    finding = "find_package(traceglass REQUIRED)"
+    location = f"-Dtraceglass_DIR={installed('--cmake-dir')}"
+    check_features(record(cmake_build(tmp_path, "C", "features.c", finding, location)))
+
+
 def test_pkg_config(tmp_path, record):
     query = [need("pkg-config"), "--cflags", "--libs", "traceglass"]
-    flags = run(*query, PKG_CONFIG_PATH=RECORDER / "share" / "pkgconfig").stdout.split()
+    flags = run(*query, PKG_CONFIG_PATH=installed("--pkgconfig-dir")).stdout.split()
     run("cc", PROGRAMS / "features.c", *flags, "-o", tmp_path / "app")
     check_features(record(tmp_path / "app"))

@@ -35,10 +35,7 @@ TG_RT_OPEN
 /* clang-format on */
 TG_RT_CLOSE
 
-#if __has_include("../listener/listener.h")
 #include "../listener/listener.h"
-#define TG_RT_HAS_LISTENER
-#endif
 
 TG_RT_OPEN
 #include "startup.h"

@@ -35,11 +35,7 @@ TG_RT_COLD void tg_rt_start_from_environment(tg_rt_shared* shared) {
     tg_rt_unlock(shared);
     if (error) tg_rt_complain_of_path(path, error);
   }
-#ifdef TG_RT_HAS_LISTENER
   if (address) tg_rt_listen_at_startup(address);
-#else
-  (void)address;
-#endif
 }
 
 /* The loader runs one library's constructors at a time, so two cannot both make the state. */
