@@ -64,7 +64,9 @@ tg_rt_site* builtin_site(PyObject* callable, const PyMethodDef* definition) {
   if (name.find('.') == std::string::npos && !function.module.empty() &&
       function.module != "builtins")
     name = function.module + '.' + name;
-  tg_rt_site* site = filter.admits(function) ? make_site(name, "builtin", "", 0) : nullptr;
+  // Each forked worker leaves this way, and would seem to have died inside a call.
+  bool is_wanted = name != "posix._exit" && filter.admits(function);
+  tg_rt_site* site = is_wanted ? make_site(name, "builtin", "", 0) : nullptr;
   return (builtins[definition] = {definition->ml_name, site}).site;
 }
 
@@ -101,8 +103,7 @@ inline void end(Thread& thread, const void* key) {
 
 bool is_traced(PyCodeObject* code) { return judged(code).site; }
 
-bool enter_function(PyThreadState* state, PyCodeObject* code, const void* key,
-                    bool may_be_resumed) {
+bool enter_function(PyThreadState* state, PyCodeObject* code, const void* key, bool is_resumed) {
   const CodeInfo& info = judged(code);
   if (info.may_rename) Thread::current().doubt_names();
   if (!info.site || info.has_own_span) return info.may_rename;
@@ -113,7 +114,9 @@ bool enter_function(PyThreadState* state, PyCodeObject* code, const void* key,
     thread.doubt_task();
     task = thread.task(state).get();
   }
-  if (!(task && may_be_resumed && task->resume(key))) begin(thread, task, key, info.site);
+  // A coroutine that is resumed but not open has been running since before the tracing began.
+  bool goes_on = task && is_resumed && (task->resume(key) || (code->co_flags & CO_COROUTINE));
+  if (!goes_on) begin(thread, task, key, info.site);
   return true;
 }
 

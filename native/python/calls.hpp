@@ -17,7 +17,7 @@ void stop_tracing();
 enum class Leaving { finally, by_yield, by_await };
 
 // These two return false for a function that will never be of interest.
-bool enter_function(PyThreadState* state, PyCodeObject* code, const void* key, bool may_be_resumed);
+bool enter_function(PyThreadState* state, PyCodeObject* code, const void* key, bool is_resumed);
 bool leave_function(PyThreadState* state, PyCodeObject* code, const void* key, Leaving leaving);
 // They ignore a callable that is not written in C.
 void enter_builtin(PyThreadState* state, PyCodeObject* caller, PyObject* callable);

@@ -20,22 +20,27 @@ void replace_on_all_threads(Py_tracefunc old, Py_tracefunc replacement) {
       PyErr_Clear();
 }
 
-bool is_suspended(PyFrameObject* frame) {
 #if PY_VERSION_HEX >= 0x030B0000
+bool has_started(PyFrameObject* frame) {
+  return PyFrame_GetLasti(frame) / 2 > code_of(frame)->_co_firsttraceable;
+}
+
+bool is_suspended(PyFrameObject* frame) {
   constexpr int kFrameSuspended = -1;
   Ref generator(PyFrame_GetGenerator(frame));
   return generator &&
          reinterpret_cast<PyGenObject*>(generator.get())->gi_frame_state == kFrameSuspended;
-#else
-  return frame->f_state == FRAME_SUSPENDED;
-#endif
 }
+#else
+bool has_started(PyFrameObject* frame) { return frame->f_lasti >= 0; }
+bool is_suspended(PyFrameObject* frame) { return frame->f_state == FRAME_SUSPENDED; }
+#endif
 
 int on_event(PyObject*, PyFrameObject* frame, int event, PyObject* argument) {
   PyThreadState* state = PyThreadState_Get();
   PyCodeObject* code = code_of(frame);
   if (event == PyTrace_CALL) {
-    enter_function(state, code, frame, can_suspend(code));
+    enter_function(state, code, frame, can_suspend(code) && has_started(frame));
   } else if (event == PyTrace_RETURN) {
     bool will_resume = can_suspend(code) && argument && is_suspended(frame);
     leave_function(state, code, frame, will_resume ? suspension(code, argument) : Leaving::finally);

@@ -178,3 +178,9 @@ def test_the_program_gets_each_signal_once(way, tmp_path):
     os.close(keyboard)
     os.close(terminal)
     assert job.returncode == 42
+
+
+def test_the_environment_gains_only_the_recorders_variables(tmp_path):
+    done = run("record", "--no-calls", "--", "/usr/bin/env", cwd=tmp_path, env={"KEPT": "1"})
+    names = [line.split("=")[0] for line in done.stdout.splitlines()]
+    assert names == ["KEPT", "TRACEGLASS_RECORD", "TRACEGLASS_SESSION"]

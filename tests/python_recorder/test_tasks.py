@@ -1,4 +1,4 @@
-from python_recorder.programs import marked, traced, traced_app
+from python_recorder.programs import Recorded, marked, run_python, save, traced, traced_app
 
 
 def test_each_task_has_a_track_on_which_spans_last_across_awaits(tmp_path):
@@ -170,3 +170,19 @@ def test_a_kill_shows_where_each_task_was_waiting(tmp_path):
         "Task-1": "main!",
         "waiter": "wait!",
     }
+
+
+def test_tracing_can_start_inside_a_task(tmp_path):
+    source = """
+        import asyncio, traceglass as tg
+        async def child(): await asyncio.sleep(0)
+        async def main():
+            with tg.record("run.tgr", include="app"):
+                await child()
+                await asyncio.sleep(0)
+                await child()
+        asyncio.run(main())
+    """
+    save(tmp_path, source)
+    run_python(tmp_path, "app.py")
+    assert Recorded(tmp_path / "run.tgr").outlines() == {"Task-1": "child child"}

@@ -9,6 +9,7 @@ import signal
 import struct
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
@@ -39,7 +40,7 @@ def launch(
             cause = f"it is not on the PATH. Try ./{command[0]}"
         raise UsageError(f"cannot run {command[0]}: {cause}")
 
-    environment = {**os.environ, **settings.configure(runtime), **variables}
+    environment = {**_inherited_environment(), **settings.configure(runtime), **variables}
     environment.pop(settings.CALLS_VARIABLE, None)
     path = Path(os.path.expanduser(output or _default_name(command)))  # noqa: PTH111
     can_record = _clear(path)
@@ -59,6 +60,16 @@ def launch(
     if can_record:
         _say(_outcome(path, command, environment, traces_calls=call_filter is not None))
     return 128 - status if status < 0 else status
+
+
+def _inherited_environment() -> dict[str, str]:
+    """Without the LC_CTYPE that Python gives itself when it starts in the C locale."""
+    environment = dict(os.environ)
+    with suppress(OSError):
+        at_start = os.fsdecode(Path("/proc/self/environ").read_bytes()).split("\0")
+        environment.pop("LC_CTYPE", None)
+        environment.update(each.split("=", 1) for each in at_start if each.startswith("LC_CTYPE="))
+    return environment
 
 
 def _say(message: str) -> None:

@@ -4,7 +4,7 @@ Any Python may run this file, with or without traceglass installed. So it keeps 
 syntax, and imports next to nothing that the interpreter has not loaded already.
 """
 
-# ruff: noqa: PTH, UP036
+# ruff: noqa: PTH119, PTH120, UP036
 # mypy: allow-untyped-defs, allow-untyped-calls
 
 import os
@@ -17,9 +17,9 @@ def _load_extension(path):
         import _frozen_importlib_external as files
 
         if path.endswith(files.EXTENSION_SUFFIXES[0]):
-            spec = files.spec_from_file_location("traceglass._recorder", path)
-            module = core.module_from_spec(spec)
-            spec.loader.exec_module(module)
+            loader = files.ExtensionFileLoader("traceglass._recorder", path)
+            module = loader.create_module(core.ModuleSpec(loader.name, loader, origin=path))
+            loader.exec_module(module)
             return module
     try:
         return __import__("traceglass._recorder")._recorder
