@@ -4,10 +4,11 @@ It prints one JSON object. VizTracer's buffer is made just large enough to lose 
 """
 
 import json
-import resource
+import re
 import sys
 import time
 from contextlib import nullcontext
+from pathlib import Path
 
 
 def leaf(value):
@@ -40,6 +41,10 @@ def spans(count, span):
             pass
 
 
+def peak_mb():
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+
+
 def main(contender, workload, count, output):
     run = globals()[workload]
     traces_calls = run is not spans
@@ -66,9 +71,8 @@ def main(contender, workload, count, output):
         tracer.stop()
     if save and output:
         save()
-    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     result = {"ns": (end - start) / count, "ended": end, "saved": time.monotonic_ns()}
-    print(json.dumps(result | {"peak_mb": peak_mb}))
+    print(json.dumps(result | {"peak_mb": peak_mb()}))
 
 
 if __name__ == "__main__":

@@ -68,7 +68,7 @@ def _inherited_environment() -> dict[str, str]:
     with suppress(OSError):
         at_start = os.fsdecode(Path("/proc/self/environ").read_bytes()).split("\0")
         environment.pop("LC_CTYPE", None)
-        environment.update(each.split("=", 1) for each in at_start if each.startswith("LC_CTYPE="))
+        environment.update(e.partition("=")[::2] for e in at_start if e.startswith("LC_CTYPE="))
     return environment
 
 
@@ -141,8 +141,8 @@ def _why_no_file(command: Sequence[str], traces_calls: bool) -> str:
     if not traces_calls:
         return "call tracing was off, and the program used no tg.span or other mark"
     return (
-        "this Python did not start the tracer. It must be of the version that traceglass is "
-        "installed for, and run without -I, -E and -S"
+        "this Python did not start the tracer. It needs traceglass installed for its version, "
+        "and must run without -I, -E and -S"
     )
 
 

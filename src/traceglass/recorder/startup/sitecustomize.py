@@ -11,21 +11,29 @@ import os
 import sys
 
 
+def _find(name, folders=None):
+    specs = (finder.find_spec(name, folders) for finder in sys.meta_path)
+    return next((spec for spec in specs if spec), None)
+
+
 def _load_extension(path):
+    """The launcher's if it fits, or else this Python's own. Neither enters sys.modules."""
+    name = "traceglass._recorder"
     if sys.version_info >= (3, 10):
         import _frozen_importlib as core
         import _frozen_importlib_external as files
 
-        if path.endswith(files.EXTENSION_SUFFIXES[0]):
-            loader = files.ExtensionFileLoader("traceglass._recorder", path)
-            module = loader.create_module(core.ModuleSpec(loader.name, loader, origin=path))
+        if not path.endswith(files.EXTENSION_SUFFIXES[0]):
+            package = _find("traceglass")
+            own = package and _find(name, package.submodule_search_locations)
+            path = own and own.origin
+        if path:
+            loader = files.ExtensionFileLoader(name, path)
+            module = loader.create_module(core.ModuleSpec(name, loader, origin=path))
             loader.exec_module(module)
             return module
-    try:
-        return __import__("traceglass._recorder")._recorder
-    except (ImportError, SyntaxError):
-        version = ".".join(str(part) for part in sys.version_info[:2])
-    raise ImportError("traceglass was not built for Python " + version + ". Install it there")
+    version = ".".join(str(part) for part in sys.version_info[:2])
+    raise ImportError("traceglass is not installed for Python " + version)
 
 
 def _program_name():
