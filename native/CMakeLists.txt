@@ -21,7 +21,7 @@ target_compile_options(traceglass_core PRIVATE ${warnings})
 target_link_libraries(traceglass_core PUBLIC Threads::Threads)
 
 file(GLOB_RECURSE binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
-nanobind_add_module(_native NB_SUPPRESS_WARNINGS NOMINSIZE ${binding_sources})
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS NOMINSIZE NOSTRIP ${binding_sources})
 target_include_directories(_native PRIVATE bindings)
 target_compile_options(_native PRIVATE ${warnings})
 target_link_libraries(_native PRIVATE traceglass_core)

@@ -72,7 +72,7 @@ def main() -> None:
     if chromium is None:
         sys.exit("Chromium is not on PATH. On Debian: apt-get install chromium")
     program = Path(sys.executable).with_name("traceglass")
-    command = [str(program), "demo", "--no-browser", "--port", "0"]
+    command = [str(program), "demo", "chrome", "--no-browser", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             url = re.search(r"http://\S+", server.stdout.readline() if server.stdout else "")

@@ -3,6 +3,7 @@
 #include "bindings.hpp"
 #include "tiles/tree_reader.hpp"
 #include "tiles/tree_writer.hpp"
+#include "util/interner.hpp"
 
 namespace traceglass::bindings {
 namespace {
@@ -59,10 +60,10 @@ struct Placement {
   }
 };
 
-// The records of docs/http.md, with a site where a label's index will go.
-void write_record(Bytes& out, const Mark& mark, const Placement& at) {
+// The records of docs/http.md, whose labels index `sites`.
+void write_record(Bytes& out, Interner& sites, const Mark& mark, const Placement& at) {
   for (double field : {at.time(mark.start), at.time(mark.end), at.id(mark.id)}) out.put(field);
-  out.put(mark.site);
+  out.put(sites.intern(bytes_of(mark.site)));
   out.put(mark.row);
   out.put(static_cast<uint32_t>(std::min<uint64_t>(mark.count, UINT32_MAX)));
   auto width = static_cast<float>(wrapping_sub(mark.end, mark.start));
@@ -70,7 +71,7 @@ void write_record(Bytes& out, const Mark& mark, const Placement& at) {
   out.put(uint64_t{mark.unfinished});
 }
 
-void write_record(Bytes& out, const ValueBucket& bucket, const Placement& at) {
+void write_record(Bytes& out, Interner&, const ValueBucket& bucket, const Placement& at) {
   for (double field :
        {at.time(bucket.start), at.time(bucket.end), bucket.min, bucket.max, bucket.last,
         at.id(bucket.min_id), at.id(bucket.max_id), static_cast<double>(bucket.count)}) {
@@ -110,18 +111,24 @@ void bind_trees(nb::module_& module, const char* writer_name, const char* reader
       .def("add_tree",
            [](Reader& self, const Array<uint8_t>& file, uint64_t root, nb::callable load) {
              nb::object loaded;
+             nb::gil_scoped_release unlocked;
              self.add_tree(view_of(file), root, [&](uint64_t row_group) {
-               return nb::cast<const RowGroup&>(loaded = load(row_group))
-                   .template rows_for<Summary>();
+               nb::gil_scoped_acquire lock;
+               loaded = load(row_group);
+               return nb::cast<const RowGroup&>(loaded).template rows_for<Summary>();
              });
            })
       .def("records",
            [](Reader& self, int64_t origin, double scale, double shift, int64_t id_base) {
              Bytes out;
+             Interner sites;
              for (const auto& item : self.finish()) {
-               write_record(out, item, {origin, scale, shift, id_base});
+               write_record(out, sites, item, {origin, scale, shift, id_base});
              }
-             return to_python(std::move(out));
+             nb::list site_ids;
+             for (uint32_t i = 0; i < sites.size(); ++i)
+               site_ids.append(load<uint32_t>(sites[i].data()));
+             return nb::make_tuple(to_python(std::move(out)), site_ids);
            })
       .def_static(
           "count_starts", [](const Array<uint8_t>& file, uint64_t root, int64_t start, int64_t end,

@@ -84,10 +84,13 @@ struct __attribute__((packed)) Record {
 
   static void append(Bytes& out, const Event& event) {
     auto link_count = static_cast<uint16_t>(std::min<size_t>(event.links.size(), UINT16_MAX));
-    out.put(Record{event.ts, event.value, event.site, static_cast<uint32_t>(event.payload.size()),
-                   event.kind, link_count});
-    out.append({reinterpret_cast<const char*>(event.links.data()), link_count * sizeof(Link)});
-    out.append(event.payload);
+    const size_t link_bytes = link_count * sizeof(Link), payload_size = event.payload.size();
+    char* at = out.extend(sizeof(Record) + link_bytes + payload_size);
+    new (at) Record{event.ts,   event.value, event.site, static_cast<uint32_t>(payload_size),
+                    event.kind, link_count};
+    at += sizeof(Record);
+    if (link_bytes) std::memcpy(at, event.links.data(), link_bytes);
+    if (payload_size) std::memcpy(at + link_bytes, event.payload.data(), payload_size);
   }
 
   size_t size() const { return sizeof(Record) + link_count * sizeof(Link) + payload_size; }

@@ -34,7 +34,6 @@ class EventBatch {
       at += sizeof(TrackId) + record.size();
     }
     builder.diagnostics.merge(diagnostics);
-    clear();
   }
 
   void clear() {

@@ -12,6 +12,8 @@ struct Site {
   std::string_view file = {};
   int32_t line = 0;    // 0 if unknown
   uint32_t color = 0;  // ARGB; 0 if none
+
+  bool operator==(const Site&) const = default;
 };
 
 class Sites {
@@ -20,25 +22,22 @@ class Sites {
 
   // The texts may be any bytes; they are made valid UTF-8 when they are stored.
   SiteId intern(const Site& site) {
-    key_.clear();
-    key_.append(site.name);
-    key_.append(site.category);
-    key_.append(site.file);
-    key_.put(Footer{static_cast<uint32_t>(site.name.size()),
-                    static_cast<uint32_t>(site.category.size()), site.line, site.color});
-    return keys_.intern(key_.view());
+    uint64_t hash = hash_bytes(site.name, hash_bytes(site.category, site.color));
+    if (site.line || !site.file.empty()) hash = hash_bytes(site.file, hash + site.line);
+    return keys_.intern(
+        hash, [&](std::string_view key) { return !key.empty() && decode(key) == site; },
+        [&](Bytes& keys) {
+          for (auto text : {site.name, site.category, site.file}) keys.append(text);
+          keys.put(Footer{static_cast<uint32_t>(site.name.size()),
+                          static_cast<uint32_t>(site.category.size()), site.line, site.color});
+        });
   }
-  SiteId intern(const Sites& other, SiteId theirs) { return keys_.intern(other.keys_[theirs]); }
+  SiteId intern(const Sites& other, SiteId theirs) {
+    return theirs == kNoSite ? kNoSite : intern(other[theirs]);
+  }
 
   // Valid until the next call of intern().
-  Site operator[](SiteId id) const {
-    if (id == kNoSite) return {};
-    std::string_view key = keys_[id];
-    auto footer = load<Footer>(key.data() + key.size() - sizeof(Footer));
-    key.remove_suffix(sizeof(Footer));
-    return {key.substr(0, footer.name_size), key.substr(footer.name_size, footer.category_size),
-            key.substr(footer.name_size + footer.category_size), footer.line, footer.color};
-  }
+  Site operator[](SiteId id) const { return id == kNoSite ? Site{} : decode(keys_[id]); }
   bool same_name(SiteId a, SiteId b) const { return a == b || (*this)[a].name == (*this)[b].name; }
   uint32_t size() const { return keys_.size(); }
 
@@ -54,8 +53,15 @@ class Sites {
     uint32_t color;
   };
 
+  static Site decode(std::string_view key) {
+    const char* end = key.data() + key.size() - sizeof(Footer);
+    auto footer = load<Footer>(end);
+    const char* category = key.data() + footer.name_size;
+    const char* file = category + footer.category_size;
+    return {{key.data(), category}, {category, file}, {file, end}, footer.line, footer.color};
+  }
+
   Interner keys_;
-  Bytes key_;
 };
 
 }  // namespace traceglass

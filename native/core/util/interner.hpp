@@ -12,17 +12,25 @@ namespace traceglass {
 class Interner {
  public:
   uint32_t intern(std::string_view key) {
+    return intern(
+        hash_bytes(key), [&](std::string_view known) { return known == key; },
+        [&](Bytes& keys) { keys.append(key); });
+  }
+
+  // For a key that is in pieces: it is put together only if it is new. Use one form or the other.
+  template <class Equals, class Append>
+  uint32_t intern(uint64_t wide_hash, Equals equals, Append append) {
     if (2 * size() >= slots_.size()) grow();
-    auto hash = static_cast<uint32_t>(hash_bytes(key));
+    auto hash = static_cast<uint32_t>(wide_hash);
     for (size_t at = hash;; ++at) {
       Slot& slot = slots_[at & (slots_.size() - 1)];
       if (slot.id == kEmpty) {
         slot = {hash, size()};
-        keys_.append(key);
+        append(keys_);
         starts_.push_back(keys_.size());
         return slot.id;
       }
-      if (slot.hash == hash && (*this)[slot.id] == key) return slot.id;
+      if (slot.hash == hash && equals((*this)[slot.id])) return slot.id;
     }
   }
 

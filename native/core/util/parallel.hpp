@@ -32,4 +32,23 @@ void parallel_for(size_t count, unsigned threads, Work work) {
   if (failure) std::rethrow_exception(failure);
 }
 
+// Like parallel_for, and calls finish(i) after work(i): in order and one at a time, on whichever
+// thread gets there, while the others work on.
+template <class Work, class Finish>
+void parallel_then_in_order(size_t count, unsigned threads, Work work, Finish finish) {
+  std::mutex mutex;
+  std::vector<bool> is_ready(count + 1);
+  size_t next = 0;
+  parallel_for(count, threads, [&](size_t i) {
+    work(i);
+    std::unique_lock lock(mutex);
+    is_ready[i] = true;
+    for (; i == next && is_ready[i]; next = ++i) {
+      lock.unlock();
+      finish(i);
+      lock.lock();
+    }
+  });
+}
+
 }  // namespace traceglass

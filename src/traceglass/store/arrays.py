@@ -5,6 +5,7 @@ longer than importing a small trace.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ _ARROW_TYPES = {
 }
 
 
+@lru_cache
 def arrow_schema(table: Table, *, nullable: bool = False) -> pa.Schema:
     return pa.schema(
         [pa.field(name, _ARROW_TYPES[kind], nullable) for name, kind, _ in table.columns]

@@ -4,6 +4,7 @@ import mmap
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -59,7 +60,8 @@ def reading(path: Path) -> Iterator[None]:
 class OpenFiles:
     """Segments never change, so what is read here holds for every later state of a timeline."""
 
-    def __init__(self) -> None:
+    def __init__(self, threads: int) -> None:
+        self.workers = ThreadPoolExecutor(threads, "traceglass-tiles")
         self._open = _Recent(_MAX_OPEN_FILES)
         self._decoded = _Recent(_MAX_DECODED_ROW_GROUPS)
         self._small = _Recent(8192)

@@ -1,5 +1,6 @@
 """Writing one segment: Parquet files, and the tiles of each as its rows go by."""
 
+import os
 import threading
 from collections import Counter
 from collections.abc import Sequence
@@ -17,7 +18,9 @@ from traceglass.store import arrays
 from traceglass.store.manifest import Segment, part_file, tiles_file
 
 _FEW_VALUES = ("site", "depth", "parent_distance")
+_MOSTLY_REPEATED = ("track_id", "child_dur", "extra_rows")  # zstd alone does best on these
 _SEARCHED_BY = ("id", "track_id", "ts", "from_id", "to_id", "from_ts", "to_ts")
+_WRITEBACK_BYTES = 1 << 20
 
 
 def _encoding(column: Column) -> str | None:
@@ -26,7 +29,7 @@ def _encoding(column: Column) -> str | None:
         return None
     if column.type == "json":
         return "DELTA_BYTE_ARRAY"  # neighbours start with the same keys
-    is_smooth = column.type in ("int32", "int64") and column.name != "child_dur"
+    is_smooth = column.type in ("int32", "int64") and column.name not in _MOSTLY_REPEATED
     return "DELTA_BINARY_PACKED" if is_smooth else "PLAIN"
 
 
@@ -45,6 +48,13 @@ def _open_parquet(path: Path, table: Table) -> pq.ParquetWriter:
     )
 
 
+def _start_writeback(path: Path) -> None:
+    """Lets the disk work beside the import, so that little is left when a store is synced."""
+    if hasattr(os, "posix_fadvise") and path.stat().st_size > _WRITEBACK_BYTES:
+        with path.open("rb") as file:  # pages that are still dirty stay in the cache
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 class _TableFile:
     """One part of one table. Each batch becomes a row group."""
 
@@ -52,7 +62,8 @@ class _TableFile:
         self.table = table
         self.rows = 0
         self._part = part
-        self._parquet = _open_parquet(folder / part_file(table.name, part), table)
+        self._path = folder / part_file(table.name, part)
+        self._parquet = _open_parquet(self._path, table)
         self._trees = [
             (
                 _native.MarkTreeWriter() if layer.column is None else _native.ValueTreeWriter(),
@@ -72,6 +83,7 @@ class _TableFile:
     def finish(self) -> list[tuple[Any, ...]]:
         """Gives its rows of TILE_ROOTS."""
         self._parquet.close()
+        _start_writeback(self._path)
         roots = []
         for index, (tree, _, path) in enumerate(self._trees):
             roots += [(self.table.name, self._part, index, *root) for root in tree.finish()]

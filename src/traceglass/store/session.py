@@ -52,7 +52,7 @@ class Session:
         self._resources = ExitStack()
         self.close = weakref.finalize(self, self._resources.close)
         self._imports: list[Import] = []
-        self._files = OpenFiles()
+        self._files = OpenFiles(self._threads)
         self._refreshing = threading.Lock()
         try:
             self._sources = [self._open(os.fspath(path)) for path in paths]

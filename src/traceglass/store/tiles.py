@@ -27,6 +27,9 @@ MAX_LEVEL = 54
 _MARK_WORDS, _LABEL_WORD, _VALUE_BYTES = 12, 6, 64
 _INT64 = 2**63 - 1
 
+# A tile's records and, if they are marks, the sites that their labels index.
+_Records = tuple[NDArray[np.uint8], list[int] | None]
+
 
 class TileKey(NamedTuple):
     track: int
@@ -106,30 +109,38 @@ class Tiles:
             entry.trees.append(_Tree(tiles_path, rows_path, offset))
 
     def reply(self, keys: Sequence[TileKey]) -> bytes:
-        labels: dict[tuple[int, int], int] = {}
-        bodies, counts = [], []
+        by_layer: dict[tuple[int, str], list[TileKey]] = {}
         for key in keys:
-            layer = self.layers.get(key.track, {}).get(key.layer)
-            if layer is None:
+            if key.layer not in self.layers.get(key.track, ()):
                 raise UsageError(f"track {key.track} has no layer {key.layer!r}")
-            records = self._records(layer, key)
-            if layer.layer.column is None:
-                sites = records.view(np.uint32)[_LABEL_WORD::_MARK_WORDS]
-                distinct, inverse = np.unique(sites, return_inverse=True)
-                places = [
-                    labels.setdefault((layer.source_id, site), len(labels))
-                    for site in distinct.tolist()
-                ]
-                sites[:] = np.array(places, np.uint32)[inverse]
-                counts.append(len(sites))
-            else:
-                counts.append(len(records) // _VALUE_BYTES)
-            bodies.append(records.data)
-        header = json.dumps({"labels": [self._label(*site) for site in labels], "counts": counts})
+            by_layer.setdefault(key[:2], []).append(key)
+        # A deep zoom spends its time decoding row groups, and each track has its own.
+        served = self._files.workers.map(self._serve_layer, by_layer.values())
+        tiles = {key: records for layer in served for key, records in layer.items()}
+
+        labels: dict[tuple[int, int], int] = {}
+        counts = {}
+        for key, (records, sites) in tiles.items():
+            counts[key] = len(records) // (_VALUE_BYTES if sites is None else 4 * _MARK_WORDS)
+            if sites is not None:
+                source_id = self.layers[key.track][key.layer].source_id
+                places = [labels.setdefault((source_id, site), len(labels)) for site in sites]
+                column = records.view(np.uint32)[_LABEL_WORD::_MARK_WORDS]
+                column[:] = np.array(places, np.uint32)[column]
+        header = json.dumps(
+            {
+                "labels": [self._label(*site) for site in labels],
+                "counts": [counts[key] for key in keys],
+            }
+        )
         header += " " * (-(4 + len(header)) % 8)
+        bodies = (tiles[key][0].data for key in keys)
         return b"".join([struct.pack("<I", len(header)), header.encode(), *bodies])
 
-    def _records(self, layer: TrackLayer, key: TileKey) -> NDArray[np.uint8]:
+    def _serve_layer(self, keys: Sequence[TileKey]) -> dict[TileKey, _Records]:
+        return {key: self._records(self.layers[key.track][key.layer], key) for key in keys}
+
+    def _records(self, layer: TrackLayer, key: TileKey) -> _Records:
         if not (-BUCKET_BITS <= key.level <= MAX_LEVEL and 0 <= key.band < 2**24):
             raise UsageError(f"there is no level {key.level} with a band {key.band}")
         clock = self._sources[layer.source_id].clock
@@ -147,9 +158,9 @@ class Tiles:
             with reading(tree.tiles):
                 reader.add_tree(self._files.tiles(tree.tiles), tree.root, load)
         shift = start * tick.numerator + ((clock.offset or 0) - start_ns) * tick.denominator
-        return reader.records(
-            start, float(tick), shift / tick.denominator, layer.source_id * ROW_ID_STEP
-        )
+        id_base = layer.source_id * ROW_ID_STEP
+        records, sites = reader.records(start, float(tick), shift / tick.denominator, id_base)
+        return records, sites if layer.layer.column is None else None
 
     def overview(self, bins: int) -> list[float]:
         counts = np.zeros(bins)

@@ -190,25 +190,25 @@ class ChromeJsonDecoder : public Decoder {
     const size_t count = is_speculating_ ? std::max<size_t>(1, size / kPieceBytes) : 1;
     auto boundary = [&](size_t i) { return i == count ? text_.end : start + size / count * i; };
     if (pieces_.size() < count) pieces_.resize(count);
-    parallel_for(count, builder_.resources.threads, [&](size_t i) {
+    auto stop = Piece::Stop::at_limit;
+    auto decode = [&](size_t i) {
       Piece& piece = pieces_[i];
       piece.first = i ? piece.guess_start(text_, boundary(i), boundary(i + 1)) : start;
       if (piece.first) piece.read(text_, piece.first, boundary(i + 1), i == 0 && is_in_damage_);
-    });
-
-    auto stop = Piece::Stop::at_limit;
-    for (size_t i = 0; i < count; ++i) {
+    };
+    auto accept = [&](size_t i) {
       Piece& piece = pieces_[i];
       if (stop == Piece::Stop::at_limit) {
         if (piece.first != at_) {
-          piece.clear();
+          piece.phases.clear();
           piece.read(text_, at_, boundary(i + 1), is_in_damage_);
         }
         commit(piece.phases);
         stop = piece.stop, at_ = piece.next, is_in_damage_ = piece.is_in_damage;
       }
-      piece.clear();
-    }
+      piece.phases.clear();
+    };
+    parallel_then_in_order(count, builder_.resources.threads, decode, accept);
     is_speculating_ = stop != Piece::Stop::array_closed;
     if (is_speculating_) return false;
     is_in_damage_ = false;

@@ -134,6 +134,18 @@ inline std::string_view Phases::track_key(Owner owner, const Fields& f) {
   return key_.view();
 }
 
+inline TrackId Phases::track(Owner owner, const Fields& f) {
+  if (owner != Owner::thread || !f.pid || !f.tid || !f.pid->number || !f.tid->number) {
+    return batch.track(track_key(owner, f));
+  }
+  const int64_t pid = *f.pid->number, tid = *f.tid->number;
+  RecentThread& recent = recent_threads_[static_cast<uint8_t>(tid ^ tid >> 12 ^ tid >> 23)];
+  if (recent.track == kNoTrack || recent.pid != pid || recent.tid != tid) {
+    recent = {pid, tid, batch.track(track_key(owner, f))};
+  }
+  return recent.track;
+}
+
 TrackId Phases::find_track(Tracks& tracks, std::string_view key) {
   ByteReader in(key);
   auto owner = in.get<Owner>();

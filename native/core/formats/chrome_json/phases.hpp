@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "formats/chrome_json/event_parser.hpp"
 #include "ingest/event_batch.hpp"
 #include "json/compact.hpp"
@@ -22,6 +24,12 @@ class Phases {
   // `offset` is the event's place in the file.
   void add(const Fields& fields, uint64_t offset);
 
+  void clear() {
+    batch.clear();
+    deferred.clear();
+    recent_threads_.fill({});
+  }
+
   // The Builder's track for a key that add() has made.
   static TrackId find_track(Tracks& tracks, std::string_view key);
 
@@ -29,7 +37,7 @@ class Phases {
   enum class Owner : char { global, process, thread, counter };
 
   std::string_view track_key(Owner owner, const Fields& fields);
-  TrackId track(Owner owner, const Fields& fields) { return batch.track(track_key(owner, fields)); }
+  TrackId track(Owner owner, const Fields& fields);
   Event event(Kind kind, const Fields& fields, int64_t value = 0);
   std::string_view args(const Fields& fields);
   uint64_t operation_key(const Fields& fields, uint64_t seed);
@@ -39,6 +47,11 @@ class Phases {
   void defer(const Fields& fields);
   void skip(char phase, uint64_t offset);
 
+  struct RecentThread {
+    int64_t pid = 0, tid = 0;
+    TrackId track = kNoTrack;
+  };
+  std::array<RecentThread, 256> recent_threads_;  // spares nearly every event a hash of its key
   Bytes key_;
   json::Writer args_;
   Link link_{};

@@ -39,11 +39,6 @@ class Piece {
   // (arguments may hold anything), so the caller checks it against where the piece before ended.
   const char* guess_start(const Text& text, const char* from, const char* limit);
 
-  void clear() {
-    phases.batch.clear();
-    phases.deferred.clear();
-  }
-
  private:
   bool read_event(const Text& text, json::Scanner& scanner);
   bool skip_damage(const Text& text, json::Scanner& scanner);
