@@ -1,10 +1,15 @@
 """Reading one TRACE argument into a store."""
 
+from __future__ import annotations
+
 import shutil
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from traceglass import _native
 from traceglass.formats import Builder, Follower, Format, Input
@@ -13,7 +18,9 @@ from traceglass.formats._registry import all_formats, detect_format, format_name
 from traceglass.model.errors import InputError
 from traceglass.model.progress import Progress
 from traceglass.store.manifest import Source, is_store, write_manifest
-from traceglass.store.source_writer import SourceWriter
+
+if TYPE_CHECKING:
+    from traceglass.store.source_writer import SourceWriter
 
 
 @contextmanager
@@ -52,13 +59,14 @@ class Import:
         self._growing: dict[int, tuple[str, Input, Follower, SourceWriter]] = {}
         self._last: tuple[Builder, SourceWriter] | None = None
         self._skipped: list[str] = []
-        self._started = 0
 
     @property
     def is_growing(self) -> bool:
         return bool(self._growing)
 
     def run(self, path: Path | None, *, follow: bool) -> None:
+        # Loading Arrow takes as long as decoding 100 MB, so the two are done side by side.
+        threading.Thread(target=import_module, args=["pyarrow.parquet"]).start()
         self._scratch.mkdir()
         label = str(path) if path else "standard input"
         name = (path.absolute().name if path else None) or label
@@ -135,19 +143,22 @@ class Import:
 
     def _read(self, found: Format, source: Input, label: str, follow: bool) -> None:
         builder = Builder(self._scratch, self._threads)
-        writer = SourceWriter(self._store, f"s{self._started}", source.name, found.name, builder)
-        self._started += 1
         follower = found.follow(source, builder) if found.follow else None
         if follower is None:
             found.read(source, builder)
         else:
             self.saw_growth = True
-            if follower.poll() and follow:
-                self._growing[len(self.sources)] = (label, source, follower, writer)
-            else:
+            if not (follower.poll() and follow):
                 follower.finish()
+                follower = None
         if damage := damage_of(source):
             builder.report("damaged_compression", "warning", f"{damage}; what came before was read")
-        is_last = len(self.sources) not in self._growing
-        self.sources.append(writer.write(is_last=is_last, progress=self._progress))
+
+        from traceglass.store.source_writer import SourceWriter
+
+        index = len(self.sources)
+        writer = SourceWriter(self._store, f"s{index}", source.name, found.name, builder)
+        self.sources.append(writer.write(is_last=follower is None, progress=self._progress))
+        if follower is not None:
+            self._growing[index] = (label, source, follower, writer)
         self._last = builder, writer

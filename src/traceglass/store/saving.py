@@ -12,23 +12,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from traceglass.model.errors import UsageError
 from traceglass.model.tables import DIAGNOSTICS, METADATA, TRACK_ID_STEP, TRACKS, Table
 from traceglass.store import arrays
 from traceglass.store.files import reading
-from traceglass.store.manifest import Segment, Source, is_store, write_manifest
+from traceglass.store.manifest import Segment, Source, write_manifest
 from traceglass.store.segment_writer import SegmentWriter
-from traceglass.store.staging import Staging, remove, writing_to
+from traceglass.store.staging import Staging, check_target, remove, writing_to
 from traceglass.store.timeline import Timeline
-
-
-def check_target(target: Path, *, overwrite: bool) -> None:
-    if not os.path.lexists(target):
-        return
-    if not is_store(target) or target.is_symlink():
-        raise UsageError(f"{target} exists and is not a store. Choose another name")
-    if not overwrite:
-        raise UsageError(f"{target} exists. Choose another name, or replace it with --force")
 
 
 def save(timeline: Timeline, target: Path, *, overwrite: bool) -> None:

@@ -1,5 +1,7 @@
 """Opening TRACE arguments: stores as they are, raw traces through the cache."""
 
+from __future__ import annotations
+
 import os
 import threading
 import weakref
@@ -13,13 +15,12 @@ from traceglass.model.errors import InputError, StoreError, UsageError
 from traceglass.model.progress import Progress, no_progress
 from traceglass.model.selection import Selection
 from traceglass.store import cache
-from traceglass.store.files import OpenFiles
+from traceglass.store.importing import Import
 from traceglass.store.manifest import Source, is_store, read_manifest
 from traceglass.store.staging import FolderLock, Staging, remove, writing_to
-from traceglass.store.timeline import Timeline
 
 if TYPE_CHECKING:
-    from traceglass.store.importing import Import
+    from traceglass.store.timeline import Timeline
 
 _ADVICE = "Free some space there, or set TRACEGLASS_CACHE_DIR to another folder"
 
@@ -52,10 +53,12 @@ class Session:
         self._resources = ExitStack()
         self.close = weakref.finalize(self, self._resources.close)
         self._imports: list[Import] = []
-        self._files = OpenFiles(self._threads)
         self._refreshing = threading.Lock()
         try:
             self._sources = [self._open(os.fspath(path)) for path in paths]
+            from traceglass.store.files import OpenFiles  # late: it loads Arrow
+
+            self._files = OpenFiles(self._threads)
             self.timeline = self._make_timeline(generation=1)
         except BaseException:
             self.close()
@@ -75,6 +78,8 @@ class Session:
             self.timeline = self._make_timeline(self.timeline.generation + 1)
 
     def _make_timeline(self, generation: int) -> Timeline:
+        from traceglass.store.timeline import Timeline
+
         return Timeline(
             [source for sources in self._sources for source in sources],
             self._options.selection,
@@ -111,8 +116,6 @@ class Session:
         return sources
 
     def _import(self, path: Path | None, entry: Path | None) -> list[Source]:
-        from traceglass.store.importing import Import
-
         options = self._options
         parent = options.workspace or cache.cache_folder()
         advice = "Free some space there, or choose another place" if options.workspace else _ADVICE

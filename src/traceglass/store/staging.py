@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from traceglass.model.errors import StoreError
+from traceglass.model.errors import StoreError, UsageError
+from traceglass.store.manifest import is_store
 
 _PREFIX = ".traceglass-partial-"
 # A folder younger than this may be about to get its lock.
@@ -84,6 +85,15 @@ class Staging:
         if os.getpid() == self._owner:  # not from a forked child
             shutil.rmtree(self.path, ignore_errors=True)
         self._lock.release()
+
+
+def check_target(target: Path, *, overwrite: bool) -> None:
+    if not os.path.lexists(target):
+        return
+    if not is_store(target) or target.is_symlink():
+        raise UsageError(f"{target} exists and is not a store. Choose another name")
+    if not overwrite:
+        raise UsageError(f"{target} exists. Choose another name, or replace it with --force")
 
 
 @contextmanager

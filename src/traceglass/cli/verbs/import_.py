@@ -28,7 +28,7 @@ def import_(
         output: The store to write; by default the trace's name with .tg, in the current folder.
         force: Replace a store of that name.
     """
-    from traceglass.store.saving import check_target, save
+    from traceglass.store.staging import check_target
 
     if output is None:
         if len(traces) != 1 or traces[0] == "-":
@@ -40,6 +40,8 @@ def import_(
     output = output.expanduser()
     check_target(output, overwrite=force)
     with opened(traces, reading, workspace=output.absolute().parent) as session:
+        from traceglass.store.saving import save
+
         save(session.timeline, output, overwrite=force)
     megabytes = sum(file.stat().st_size for file in output.glob("*/*")) / 1e6
     print(printable(f"Wrote {output} ({megabytes:.1f} MB)."), file=sys.stderr)
