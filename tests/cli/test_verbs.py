@@ -187,10 +187,10 @@ def test_mistakes_exit_with_2_and_say_why(trace, arguments, message):
     assert message in done.stderr and done.stdout == ""
 
 
-def test_a_closed_pipe_is_no_error(trace):
-    command = [TRACEGLASS, "query", trace, "FROM range(5000000)", "--format", "csv"]
+@pytest.mark.parametrize("output_format", ["csv", "table"])
+def test_a_closed_pipe_is_no_error(trace, output_format):
+    command = [TRACEGLASS, "query", trace, "FROM range(5000000)", "--format", output_format]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        process.stdout.readline()
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
 
