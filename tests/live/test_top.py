@@ -126,7 +126,7 @@ def test_a_stuck_program_shows_where_and_that_frames_have_ceased(launch, path):
     assert [(each["name"], each["share"]) for each in second["names"]] == [("deadlock", 1)]
     waited = [each["threads"][0]["open"][0]["open_for"] for each in (first, second)]
     assert waited[1] - waited[0] == second["end"] - first["end"] > 0
-    assert "the last mark was" in second["why_no_frames"]
+    assert "none has ended" in second["why_no_frames"]
 
 
 def test_it_ends_with_the_program(host, cleanup):
@@ -149,6 +149,18 @@ def test_a_long_watch_renews_its_stream_and_forgets_nothing(host, monkeypatch, c
     host.tell("open waiting")
     until(lambda: watch.look(10**8, 5) and watch._stream is not first)
     assert [each.name for each in watch.look(10**8, 5).threads[0].open] == ["waiting"]
+
+
+def test_a_flood_is_sampled(host, monkeypatch, cleanup):
+    monkeypatch.setattr(watching, "_MAX_UNREAD_BYTES", 1000)
+    watch = watching.ProgramWatch(parse_address(host.address), host.token, 1)
+    cleanup.callback(watch.close)
+    for _ in range(2):
+        flooded = watch._stream
+        until(lambda: host.tell("work 500") or not host.tell("is_recording"))
+        while watch._stream is flooded:
+            names = watch.look(10**11, 5).names
+        assert (names[0].calls >= 500, watch.ended) == (True, None)
 
 
 @pytest.mark.parametrize("name", ["missing.tgr", "some/where:1"])

@@ -1,16 +1,12 @@
 """What a program has been doing lately: the figures of `traceglass top`."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from traceglass.model.diagnostics import Diagnostic
-from traceglass.model.times import format_duration
-
-if TYPE_CHECKING:
-    from traceglass.store.timeline import Timeline
+from traceglass.model.selection import Selection
+from traceglass.store.manifest import Segment, Source
+from traceglass.store.timeline import Timeline
 
 _FRAME_MARKS = """(
     SELECT e.ts, e.track_id, n.name FROM stored.events e JOIN stored.names n USING (site)
@@ -110,18 +106,14 @@ def _busiest_series(timeline: Timeline, frames: str, start: int) -> Frames | Non
     return None
 
 
-def _frames(timeline: Timeline, start: int, end: int) -> tuple[Frames | None, str | None]:
-    ((last_mark,),) = timeline.database.rows(f"SELECT max(ts) FROM {_FRAME_MARKS}")
-    if last_mark is not None:
+def _frames(timeline: Timeline, start: int) -> tuple[Frames | None, str | None]:
+    if timeline.database.rows("SELECT 1 FROM stored.names WHERE category = 'frame' LIMIT 1"):
         between_marks = f"""
             SELECT 'marks named ' || m.name AS source, t.pid AS series, ts AS ended,
                 ts - lag(ts) OVER (PARTITION BY m.name, t.pid ORDER BY ts) AS dur
             FROM {_FRAME_MARKS} m JOIN stored.tracks t ON t.id = m.track_id"""
         frames = _busiest_series(timeline, between_marks, start)
-        return (
-            frames,
-            None if frames else f"the last mark was {format_duration(end - last_mark)} ago",
-        )
+        return frames, None if frames else "frames are marked, but none has ended in this time"
     mains = [str(t.id) for t in timeline.tracks if t.kind == "thread" and t.name == "Main"]
     if not mains:
         return None, "nothing marks them. Call TG_FRAME or tg.frame once a frame"
@@ -130,7 +122,7 @@ def _frames(timeline: Timeline, start: int, end: int) -> tuple[Frames | None, st
             ts + dur AS ended, dur
         FROM stored.spans WHERE depth = 0 AND NOT unfinished AND track_id IN ({", ".join(mains)})"""
     frames = _busiest_series(timeline, outermost, start)
-    return frames, None if frames else "no outermost span of the thread Main has ended lately"
+    return frames, None if frames else "no outermost span of the thread Main has ended in this time"
 
 
 def _threads(timeline: Timeline, start: int, end: int) -> list[ThreadActivity]:
@@ -153,16 +145,37 @@ def _threads(timeline: Timeline, start: int, end: int) -> list[ThreadActivity]:
     return sorted(threads, key=lambda each: -each.open[-1].open_for if each.open else 1)
 
 
+def _without_past(source: Source, start: int) -> Source:
+    """Each refresh adds a segment, and every query would open them all. Of the old ones this keeps
+    the names, and the latest instants, among which the current frame began."""
+
+    def is_old(segment: Segment) -> bool:
+        return segment.end is None or source.clock.nanoseconds(segment.end) < start
+
+    *earlier, tail = source.segments
+    with_instants = [each for each in earlier if is_old(each) and each.rows.get("events")]
+    segments = []
+    for segment in earlier:
+        if is_old(segment):
+            kept = ("sites.", "events.") if [segment] == with_instants[-1:] else "sites."
+            files = {name: size for name, size in segment.files.items() if name.startswith(kept)}
+            segment = replace(segment, files=files)
+        segments.append(segment)
+    return replace(source, segments=(*segments, tail))
+
+
 def measure(timeline: Timeline, start: int, end: int, top: int) -> Activity:
     """`end` is now: the timeline's end, or later if the program has recorded nothing since."""
+    sources = [_without_past(source, start) for source in timeline.sources]
+    timeline = Timeline(sources, Selection(), timeline.files, threads=timeline.threads)
     ((gaps,),) = timeline.database.rows(f"SELECT count(*) FROM losses WHERE ts + dur > {start}")
     message = "Records of this time were lost, so the figures are too low"
     return Activity(
         start,
         end,
         _names(timeline, start, end, top),
-        *_frames(timeline, start, end),
+        *_frames(timeline, start),
         _threads(timeline, start, end),
         [Diagnostic("window_has_gaps", "warning", gaps, message, 0)] * bool(gaps)
-        + list(timeline.diagnostics),
+        + [each for each in timeline.diagnostics if each.code != "unfinished_spans"],
     )

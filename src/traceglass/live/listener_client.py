@@ -110,7 +110,7 @@ class ListenerClient(Program):
                 continue
             if message and message.kind == _Kind.CLOCK:
                 self.clock = int.from_bytes(message.body[:8], "little", signed=True)
-            elif message and message.kind == _Kind.ENDED:
+            if message and message.kind == _Kind.ENDED:
                 self.ending = _ENDINGS.get(message.number, Ending("the program ended it", False))
             elif deadline and time.monotonic() > deadline:
                 self.ending = Ending("the program no longer answers", False)

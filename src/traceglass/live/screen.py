@@ -61,7 +61,7 @@ def render(
     """With a `size`, in columns and lines, it fits that screen."""
     window = _time(activity.end - activity.start)
     lines = [
-        Text.assemble(cell(title, "bold"), f"  the last {window}  ", cell(state, "dim")),
+        Text.assemble(cell(title, "bold"), f"  last {window}", cell(state and f"  {state}", "dim")),
         _frames_line(activity),
         *(
             diagnostic_line(each)

@@ -18,7 +18,9 @@ from traceglass.store.session import OpenOptions, Session
 
 # Past either limit a program's stream is begun anew, so that watching it costs no more with time.
 _MAX_STREAM_BYTES = 512 << 20
-_MAX_STREAM_LOOKS = 120
+_MAX_STREAM_LOOKS = 600
+# A program can record faster than its records are read. It is then sampled, this much at a time.
+_MAX_UNREAD_BYTES = 8 << 20
 
 
 class Watch(ABC):
@@ -57,7 +59,7 @@ class _Stream:
     """A capture that runs in the background, and the session that follows its file."""
 
     def __init__(self, address: Address, token: str | None, threads: int | None) -> None:
-        self.size = self.looks = 0
+        self.size = self.read = self.looks = 0
         self.first_clock: int | None = None
         self.error: TraceglassError | None = None
         self._is_ready, self._is_closing = threading.Event(), threading.Event()
@@ -81,14 +83,17 @@ class _Stream:
     def close(self) -> None:
         self._resources.close()
 
+    def _is_flooded(self) -> bool:
+        return bool(self.first_clock) and self.size - self.read > _MAX_UNREAD_BYTES
+
     def _run(self, path: Path) -> None:
         try:
-            with closing(capture_to(self.program, path, lambda: False, past=False)) as sizes:
+            with closing(capture_to(self.program, path, self._is_flooded, past=False)) as sizes:
                 for self.size in sizes:
                     if self._is_closing.is_set():
                         break
                     if self.size and self.program.clock and not self.first_clock:
-                        self.first_clock = self.program.clock
+                        self.read, self.first_clock = self.size, self.program.clock
                         self._is_ready.set()
         except TraceglassError as error:
             self.error = error
@@ -106,17 +111,29 @@ class ProgramWatch(Watch):
     def look(self, window: int, top: int) -> Activity:
         self._renew(window)
         stream = self._stream
-        now = stream.program.clock or 0
+        now, stream.read = stream.program.clock or 0, stream.size
         stream.session.refresh()
         stream.looks += 1
         if stream.error:
             raise stream.error
-        if not stream.session.is_growing:
-            ending = stream.program.ending
-            self.ended = ending.cause if ending else "its stream cannot be followed"
         timeline = stream.session.timeline
         end = max(now, timeline.end)
-        return measure(timeline, max(end - window, stream.first_clock or timeline.start), end, top)
+        start = max(end - window, stream.first_clock or timeline.start)
+        activity = measure(timeline, start, end, top)
+        if not stream.session.is_growing:
+            ending = stream.program.ending
+            self.ended = (ending.cause or self._resume()) if ending else "it cannot be followed"
+        return activity
+
+    def _resume(self) -> str | None:
+        """Follows a stream that was flooded with a new one. Returns why that failed, if it did."""
+        self.close()
+        self._next = None
+        try:
+            self._stream = self._open()
+        except TraceglassError:
+            return "the program can no longer be reached"
+        return None
 
     def _renew(self, window: int) -> None:
         """The two streams overlap for a window, so no figure jumps and no span is forgotten."""

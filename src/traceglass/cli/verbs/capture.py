@@ -42,7 +42,7 @@ def capture(
 
     ```
     traceglass capture localhost --token T -o run.tgr
-    traceglass capture board:28077 --token T -o run.tgr --duration 10s --sites='-alloc*'
+    traceglass capture board:9000 -o run.tgr --duration 10s --sites='-alloc*'
     traceglass capture localhost --token T --list-sites
     ```
 

@@ -107,7 +107,7 @@ def _looks(
 
 
 def _state(watch: "Watch") -> str:
-    return f"(ended: {watch.ended})" if watch.ended else ""
+    return watch.ended or ""
 
 
 def _show(watch: "Watch", window: int, pause: float, top: int) -> None:

@@ -49,7 +49,6 @@ TG_RT_COLD void tg_rt_start_capture(tg_rt_connection* peer) {
   }
   if (!error) tg_os_hold(&peer->file, peer->cursor->fd);
   peer->generation = shared->generation;
-  peer->since = 0; /* the clock follows the first records at once */
   tg_rt_unlock(shared);
   if (error) {
     tg_rt_say_text(peer, TG_RT_SAY_REFUSED, TG_RT_REFUSED_FAILURE, tg_os_strerror(error));
@@ -135,7 +134,7 @@ TG_RT_COLD void* tg_rt_serve(void* argument) {
       tg_rt_end_capture(peer, TG_RT_ENDED_RECORDING);
     if (peer->cursor && tg_rt_send_news(peer, 0)) tg_rt_end_capture(peer, TG_RT_ENDED_BY_FAILURE);
     /* Sent when idle too, since only unanswered data reveals a client that has vanished. */
-    if (now / 1000000 - peer->since >= TG_RT_CLOCK_EVERY_MS) {
+    if (peer->cursor || now / 1000000 - peer->since >= TG_RT_CLOCK_EVERY_MS) {
       peer->since = now / 1000000;
       tg_rt_say(peer, TG_RT_SAY_CLOCK, 0, &now, sizeof now);
     }

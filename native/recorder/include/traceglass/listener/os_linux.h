@@ -146,6 +146,9 @@ TG_RT_COLD void tg_os_name_thread(const char* name) { TG_RT_CALL(PRCTL, 15, name
 /* Whether the main thread has left by pthread_exit, and no more than `ours` others remain. */
 TG_RT_COLD int tg_os_host_has_finished(int ours) {
   char status[512];
+  tg_os_file_info info;
+  /* This link goes with the main thread. Testing it takes no descriptor from under the host. */
+  if (tg_os_inspect(-1, "/proc/self/exe", &info) == 0) return 0;
   tg_os_read_text("/proc/self/stat", status, sizeof status);
   const char* at = __builtin_strrchr(status, ')');
   int threads = 0;
