@@ -139,10 +139,12 @@ void dumps() {
     EASY_BLOCK("between");
   }
   EASY_PROFILER_ENABLE;
+  EASY_LOCAL_STATIC_PTR(
+      const profiler::BaseBlockDescriptor*, timed,
+      profiler::registerDescription(profiler::ON, EASY_UNIQUE_LINE_ID, "timed", __FILE__, __LINE__,
+                                    profiler::BlockType::Block, 0));
   auto start = profiler::now();
-  profiler::storeBlock(profiler::registerDescription(profiler::ON, "id", "timed", "", 0,
-                                                     profiler::BlockType::Block, 0),
-                       "", start, start + 1234);
+  profiler::storeBlock(timed, "", start, start + 1234);
   dump(1);
 }
 

@@ -16,6 +16,9 @@
 #define EASY_STRINGIFICATION(...) TG_EASY_QUOTE(__VA_ARGS__)
 #define EASY_TOKEN_CONCATENATE(left, right) TG_EASY_JOIN(left, right)
 #define EASY_UNIQUE_LINE_ID __FILE__ ":" EASY_STRINGIFICATION(__LINE__)
+#define EASY_UNIQUE_DESC(line) EASY_TOKEN_CONCATENATE(tg_easy_descriptor_, line)
+#define EASY_UNIQUE_BLOCK(line) EASY_TOKEN_CONCATENATE(tg_easy_block_, line)
+#define EASY_LOCAL_STATIC_PTR(Pointer, variable, value) static Pointer variable = value
 #define EASY_CONSTEXPR constexpr
 #define EASY_CONSTEXPR_AVAILABLE
 #if defined(EASY_OPTION_PRETTY_PRINT_FUNCTIONS) && EASY_OPTION_PRETTY_PRINT_FUNCTIONS
@@ -32,19 +35,21 @@
 #define TG_EASY_UNIQUE EASY_TOKEN_CONCATENATE(tg_easy_, __COUNTER__)
 #define TG_EASY_IS_FIXED(name) \
   ::profiler::detail::is_fixed<decltype(name), TG_EASY_QUOTE(name)[0]>::value
-#define TG_EASY_RUN_TIME_NAME(name) (TG_EASY_IS_FIXED(name) ? "" : ::profiler::detail::text_of(name))
+#define EASY_RUNTIME_NAME(name) (TG_EASY_IS_FIXED(name) ? "" : ::profiler::detail::text_of(name))
+#define EASY_COMPILETIME_NAME(name) \
+  (TG_EASY_IS_FIXED(name) ? ::profiler::detail::text_of(name) : EASY_UNIQUE_LINE_ID)
 // An option of no known type is ignored; the 0 that callers add keeps the list from being empty.
 #define TG_EASY_SITE(type, name, ...)                                                            \
   __extension__({                                                                                \
     static const ::profiler::BaseBlockDescriptor* const tg_easy_site =                           \
         ::profiler::registerDescription(                                                         \
             ::profiler::extract_enable_flag(__VA_ARGS__), EASY_UNIQUE_LINE_ID,                   \
-            TG_EASY_IS_FIXED(name) ? ::profiler::detail::text_of(name) : "", __FILE__, __LINE__, \
+            EASY_COMPILETIME_NAME(name), __FILE__, __LINE__,                                     \
             ::profiler::BlockType::type, ::profiler::extract_color(__VA_ARGS__));                \
     tg_easy_site;                                                                                \
   })
 #define TG_EASY_NAMED_SITE(type, name, ...) \
-  TG_EASY_SITE(type, name, __VA_ARGS__), TG_EASY_RUN_TIME_NAME(name)
+  TG_EASY_SITE(type, name, __VA_ARGS__), EASY_RUNTIME_NAME(name)
 
 #define EASY_CONST_NAME(name) (::profiler::detail::FixedName{::profiler::detail::text_of(name)})
 #define EASY_BLOCK(...) \
