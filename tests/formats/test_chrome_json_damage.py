@@ -25,7 +25,7 @@ PRETTY = json.dumps({"traceEvents": [span("a", 0, 1), span("b", 2, 1)]}, indent=
         f"{A},\n{B},\n",
         f"[{A}]\n[{B}]",
         f'{{"traceEvents":[{A}]}}{{"traceEvents":[{B}]}}',
-        f'{{"name":"run","ts":3,"traceEvents":[{A},{B}]}}',
+        f'{{"name":"run","ph":"x","ts":3,"traceEvents":[{A},{B}]}}',
         f'{{"note":"{"x" * 100_000}","traceEvents":[{A},{B}]}}',
         "\n" + PRETTY.replace("\n", "\r\n").replace(": ", " : "),
         PRETTY.encode("utf-8-sig"),

@@ -113,6 +113,12 @@ void Phases::add(const Fields& f, uint64_t offset) {
 
 void Phases::defer(const Fields& f) {
   using std::string;
+  // Its track is made now, so that ids do not depend on where the file was cut into pieces.
+  if (f.phase != 'M' || f.name.starts_with("thread_")) {
+    track(Owner::thread, f);
+  } else if (f.name.starts_with("process_")) {
+    track(Owner::process, f);
+  }
   deferred.push_back({f.phase, f.ts.value_or(0), string(track_key(Owner::thread, f)),
                       string(f.name), string(f.id).append(f.id2), string(f.args), string(f.frame)});
 }
