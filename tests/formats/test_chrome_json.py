@@ -278,10 +278,11 @@ def test_phases_without_a_table_are_counted(read):
     }
 
 
-def test_clang_totals_are_not_added_to_real_work(read):
+def test_spans_that_sum_up_others_are_not_added_to_real_work(read):
     total = span("Total Frontend", 0, 90, tid=2, args={"count": 1, "avg ms": 0})
-    summary = read([span("Frontend", 5, 90), total]).summary()
-    assert (summary.counts["spans"], [each.name for each in summary.names]) == (2, ["Frontend"])
+    profiled = span("PyTorch Profiler (0)", 0, 99, cat="Trace", pid="Spans")
+    summary = read([span("Frontend", 5, 90), total, profiled]).summary()
+    assert (summary.counts["spans"], [each.name for each in summary.names]) == (3, ["Frontend"])
 
 
 def test_arguments_that_look_like_events_do_not_confuse_parallel_reading(tmp_path):

@@ -55,8 +55,9 @@ uint32_t color_named(std::string_view name) {
   return 0;
 }
 
-// clang ends a trace with the sum for each name, each on a made-up thread.
-bool is_clang_total(const Fields& f) {
+// On made-up threads, clang gives the sum for each name, and PyTorch the time that it profiled.
+bool is_derived(const Fields& f) {
+  if (f.category == "Trace" && f.pid && f.pid->label == "Spans") return true;
   return *f.ts == 0 && f.name.starts_with("Total ") && !json::member(f.args, "avg ms").empty();
 }
 
@@ -72,7 +73,7 @@ void Phases::add(const Fields& f, uint64_t offset) {
       if (f.has_bad_time || (f.dur && dur < 0)) {
         batch.diagnostics.report_at_byte(kBadDuration, offset);
       }
-      if (is_clang_total(f)) defer(f);
+      if (is_derived(f)) defer(f);
       return batch.add(track(Owner::thread, f), event(Kind::span, f, std::max(dur, kUnfinished)));
     }
     case 'B':
