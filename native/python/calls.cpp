@@ -19,6 +19,7 @@ struct Builtin {
 // Never destroyed: other threads may still be running when the process exits.
 Filter& filter = *new Filter;
 auto& builtins = *new std::unordered_map<const PyMethodDef*, Builtin>;
+Recent<Builtin> recent_builtins;
 uint64_t tracing = 0;
 bool has_admitted = false;
 
@@ -56,9 +57,9 @@ const PyMethodDef* definition_of(PyObject* callable) {
   return nullptr;
 }
 
-tg_rt_site* builtin_site(PyObject* callable, const PyMethodDef* definition) {
-  if (const Builtin& known = builtins[definition]; known.name == definition->ml_name)
-    return known.site;
+[[gnu::noinline]] tg_rt_site* judge_builtin(PyObject* callable, const PyMethodDef* definition) {
+  const Builtin& known = recent_builtins.keep(definition, builtins[definition]);
+  if (known.name == definition->ml_name) return known.site;
   Function function = describe_builtin(callable, definition);
   std::string name = function.qualified_name;
   if (name.find('.') == std::string::npos && !function.module.empty() &&
@@ -70,19 +71,29 @@ tg_rt_site* builtin_site(PyObject* callable, const PyMethodDef* definition) {
   return (builtins[definition] = {definition->ml_name, site}).site;
 }
 
+tg_rt_site* builtin_site(PyObject* callable, const PyMethodDef* definition) {
+  const Builtin* known = recent_builtins.find(definition);
+  return known && known->name == definition->ml_name ? known->site
+                                                     : judge_builtin(callable, definition);
+}
+
 // A call that is too deep, or comes during a pause, still takes its place on the stack.
-inline void begin(Thread& thread, AsyncTrack* task, const void* key, tg_rt_site* site) {
+[[gnu::always_inline]] inline void begin(Thread& thread, AsyncTrack* task, const void* key,
+                                         tg_rt_site* site) {
   if (!is_recording() || (task ? task->calls() : thread.calls.size()) >= filter.depth) {
     site = nullptr;
   } else {
     thread.keep_names();
   }
   if (task) return task->begin_call(key, site, filter.shortest);
-  Thread::Call& call = thread.calls.emplace_back(Thread::Call{key, {}});
-  if (site) call.span = filter.shortest ? tg_rt_begin_provisional(site) : tg_rt_begin(site);
+  tg_span span{};
+  if (site) span = filter.shortest ? tg_rt_begin_provisional(site) : tg_rt_begin(site);
+  Thread::Call& call = thread.calls.emplace_back();
+  call.key = key;
+  call.span = span;
 }
 
-inline void pop(Thread& thread) {
+[[gnu::always_inline]] inline void pop(Thread& thread) {
   tg_span span = thread.calls.back().span;
   thread.calls.pop_back();
   if (!span.token) return;
@@ -92,6 +103,7 @@ inline void pop(Thread& thread) {
 // A call from before the tracing began is not found. One is found further down only if stacks were
 // switched, as greenlets do.
 inline void end(Thread& thread, const void* key) {
+  if (!thread.calls.empty() && thread.calls.back().key == key) return pop(thread);
   for (size_t i = thread.calls.size(); i-- > 0;) {
     if (thread.calls[i].key != key) continue;
     while (thread.calls.size() > i) pop(thread);
@@ -164,6 +176,7 @@ bool start_tracing(Filter chosen) {
   if (is_tracing_calls) return false;
   filter = std::move(chosen);
   builtins.clear();
+  recent_builtins = {};
   ++tracing;
   has_admitted = false;
   is_tracing_calls = install_hooks(filter.has_builtins);

@@ -13,6 +13,11 @@ constexpr int kNamesPerPlace = 32;
 
 Py_ssize_t extra_index = -1;
 
+void destroy_info(void* stored) {
+  std::unique_ptr<CodeInfo> info(static_cast<CodeInfo*>(stored));
+  if (info) recent_infos.forget(info->code);
+}
+
 bool is_same_name(PyObject* a, PyObject* b) {
   return a != Py_None && b != Py_None && PyUnicode_GET_LENGTH(a) == PyUnicode_GET_LENGTH(b) &&
          PyUnicode_Compare(a, b) == 0;
@@ -21,19 +26,18 @@ bool is_same_name(PyObject* a, PyObject* b) {
 }  // namespace
 
 bool prepare_code_infos() {
-  if (extra_index < 0)
-    extra_index = PyUnstable_Eval_RequestCodeExtraIndex(
-        [](void* info) { delete static_cast<CodeInfo*>(info); });
+  if (extra_index < 0) extra_index = PyUnstable_Eval_RequestCodeExtraIndex(destroy_info);
   if (extra_index < 0) PyErr_SetString(PyExc_ImportError, "code objects have no slot left");
   return extra_index >= 0;
 }
 
-CodeInfo& info_of(PyCodeObject* code) {
+[[gnu::noinline]] CodeInfo& stored_info_of(PyCodeObject* code) {
   auto* object = reinterpret_cast<PyObject*>(code);
   void* info = nullptr;
   PyUnstable_Code_GetExtra(object, extra_index, &info);
   if (!info) {
     info = new CodeInfo;
+    static_cast<CodeInfo*>(info)->code = code;
     if (PyUnstable_Code_SetExtra(object, extra_index, info) != 0) PyErr_Clear();
   }
   return *static_cast<CodeInfo*>(info);

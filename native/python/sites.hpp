@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "python.hpp"
+#include "recent.hpp"
 
 namespace tgpy {
 
@@ -20,6 +21,7 @@ struct Block {
 };
 
 struct CodeInfo {
+  const PyCodeObject* code = nullptr;
   uint64_t tracing = 0;        // the run of call tracing for which `site` was chosen
   tg_rt_site* site = nullptr;  // null if the filters leave the function out
   bool has_own_span = false;   // a decorator records it under the same name
@@ -29,7 +31,14 @@ struct CodeInfo {
 };
 
 bool prepare_code_infos();
-CodeInfo& info_of(PyCodeObject* code);
+CodeInfo& stored_info_of(PyCodeObject* code);
+
+inline Recent<CodeInfo> recent_infos;
+
+inline CodeInfo& info_of(PyCodeObject* code) {
+  CodeInfo* info = recent_infos.find(code);
+  return info ? *info : recent_infos.keep(code, stored_info_of(code));
+}
 
 tg_rt_site* make_site(const std::string& name, const char* category, const std::string& file,
                       int line);

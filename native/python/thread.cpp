@@ -3,8 +3,6 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include <utility>
-
 namespace tgpy {
 namespace {
 
@@ -29,26 +27,31 @@ std::string process_name() {
 
 }  // namespace
 
-// After a start, a stop or a fork, what was open belongs to another recording or process.
-Thread& Thread::start_afresh() {
-  // A key's destructor, unlike that of a thread_local, does not run before `exit`'s handlers.
+[[gnu::noinline]] Thread& Thread::look_up() {
   static const pthread_key_t key = [] {
     pthread_key_t made;
-    pthread_key_create(&made, [](void*) { delete std::exchange(self_, nullptr); });
+    pthread_key_create(&made, [](void* thread) {
+      void* owner = __builtin_thread_pointer();
+      last_owner_.compare_exchange_strong(owner, nullptr);  // this runs without the GIL
+      delete static_cast<Thread*>(thread);
+    });
     return made;
   }();
-  if (self_) return *self_ = Thread();
-  pthread_setspecific(key, self_ = new Thread);
-  return *self_;
+  last_ = static_cast<Thread*>(pthread_getspecific(key));
+  if (!last_) pthread_setspecific(key, last_ = new Thread);
+  last_owner_ = __builtin_thread_pointer();
+  // After a start, a stop or a fork, what was open belongs to another recording or process.
+  if (last_->generation_ != tg_rt_generation()) *last_ = Thread();
+  return *last_;
 }
 
-void Thread::find_task(const PyThreadState* state) {
+[[gnu::noinline]] void Thread::find_task(const PyThreadState* state) {
   task_ = state->context ? running_task_track() : nullptr;
   context_version_ = state->context_ver;
   state_id_ = state->id;
 }
 
-void Thread::read_names() {
+[[gnu::noinline]] void Thread::read_names() {
   until_naming_ = naming_interval_;
   naming_interval_ = std::min(naming_interval_ * 2, kLongestNamingInterval);
   if (std::string name = thread_name(); !name.empty() && name != name_)

@@ -1,6 +1,7 @@
 // What this module keeps for each thread: its traced calls, its name, and the task that it runs.
 #pragma once
 
+#include <atomic>
 #include <vector>
 
 #include "async_track.hpp"
@@ -14,9 +15,9 @@ class Thread {
     tg_span span;
   };
 
-  static Thread& current() {
-    Thread* thread = self_;
-    return thread && thread->generation_ == tg_rt_generation() ? *thread : start_afresh();
+  [[gnu::always_inline]] static Thread& current() {
+    bool is_known = last_owner_.load(std::memory_order_relaxed) == __builtin_thread_pointer();
+    return is_known && last_->generation_ == tg_rt_generation() ? *last_ : look_up();
   }
 
   // A task runs in a context of its own, so the answer holds until the context changes.
@@ -35,11 +36,13 @@ class Thread {
   std::vector<Call> calls;
 
  private:
-  static Thread& start_afresh();
+  static Thread& look_up();
   void find_task(const PyThreadState* state);
   void read_names();
 
-  static inline thread_local Thread* self_ = nullptr;
+  // The thread that last asked. In a library this is cheaper than a thread_local.
+  static inline std::atomic<void*> last_owner_ = nullptr;
+  static inline Thread* last_ = nullptr;
 
   uint64_t generation_ = tg_rt_generation(), context_version_ = 0, state_id_ = 0;
   std::shared_ptr<AsyncTrack> task_;
