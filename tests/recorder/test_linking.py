@@ -10,7 +10,7 @@ PLUGIN = ("-shared", "-fPIC", "-fvisibility=hidden")
 
 def test_plugins_share_one_runtime_across_unloading(build, record):
     outer = build("plugin.c", *PLUGIN, '-DNAME="outer"')
-    inner = build("plugin.c", *PLUGIN, '-DNAME="inner"', "-xc++", compiler="c++")
+    inner = build("plugin.c", "-shared", "-fPIC", '-DNAME="inner"', "-xc++", compiler="c++")
     recording = record(build("host.c"), outer, inner)
     assert recording.outline == "outer .inner inner outer .inner inner"
     assert recording.value("SELECT count(DISTINCT track_id) FROM spans") == 3

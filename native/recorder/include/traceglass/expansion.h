@@ -66,12 +66,20 @@
 
 #if TG_RT_ENABLED
 
+/* GCC makes a static of an inline function or a template a "unique" symbol, and a library that
+ * has one can never be unloaded. Only a hidden type prevents that. */
+#ifdef __cplusplus
+struct __attribute__((visibility("hidden"))) tg_rt_own_site { tg_rt_site site; };
+#else
+struct tg_rt_own_site { tg_rt_site site; };
+#endif
+
 #define TG_RT_DEFINE_SITE(name, bits, ...)                                              \
-  static tg_rt_site tg_rt_here = {                                                      \
+  static struct tg_rt_own_site tg_rt_here = {{                                          \
       TG_RT_NULL, name, TG_RT_EACH(TG_RT_CATEGORY_OF, __VA_ARGS__) TG_RT_NULL,          \
       TG_RT_EACH(TG_RT_TAG_OF, __VA_ARGS__) TG_RT_NULL, __FILE__, __LINE__,             \
       TG_RT_CAST(uint32_t, bits), TG_RT_LEVEL(bits),                                    \
-      TG_RT_CAST(uint8_t, (bits) >> 40 ^ TG_STATUS_ON)}
+      TG_RT_CAST(uint8_t, (bits) >> 40 ^ TG_STATUS_ON)}}
 #define TG_RT_PASSES(bits) \
   (TG_RT_LEVEL(bits) <= TRACEGLASS_MAX_LEVEL && __builtin_expect(tg_rt_wants(TG_RT_LEVEL(bits)), 0))
 
@@ -84,14 +92,14 @@
 #define TG_RT_BEGIN_SPAN(name, ...)                                \
   __extension__({                                                  \
     TG_RT_DEFINE_SITE(name, TG_RT_BITS(__VA_ARGS__), __VA_ARGS__); \
-    TG_RT_BEGIN_AT(&tg_rt_here, __VA_ARGS__);                      \
+    TG_RT_BEGIN_AT(&tg_rt_here.site, __VA_ARGS__);                 \
   })
 #ifdef __cplusplus
 /* A lambda, unlike a statement expression, may initialise a member. */
 #define TG_RT_BEGIN_ANYWHERE(name, ...)                               \
   TG_RT_BEGIN_AT(([] {                                                \
     TG_RT_DEFINE_SITE(name, TG_RT_BITS(__VA_ARGS__), __VA_ARGS__);    \
-    return &tg_rt_here;                                               \
+    return &tg_rt_here.site;                                          \
   }()), __VA_ARGS__)
 #else
 #define TG_RT_BEGIN_ANYWHERE TG_RT_BEGIN_SPAN
@@ -103,7 +111,7 @@
   do {                                                                                  \
     TG_RT_DEFINE_SITE(name, bits, __VA_ARGS__);                                         \
     if (TG_RT_PASSES(bits))               \
-      tg_rt_emit(kind, &tg_rt_here, value, count == 0 ? TG_RT_NULL : TG_RT_ARGS(__VA_ARGS__), count); \
+      tg_rt_emit(kind, &tg_rt_here.site, value, count == 0 ? TG_RT_NULL : TG_RT_ARGS(__VA_ARGS__), count); \
   } while (0)
 
 static inline __attribute__((always_inline)) void tg_rt_close(tg_span* span) {
