@@ -91,6 +91,13 @@ def test_off_cpu_time(control, record):
     away = """SELECT sum(c.dur) FROM context_switches c JOIN spans s USING (track_id)
         WHERE s.name = 'sleep' AND c.ts < s.ts + s.dur AND c.ts + c.dur > s.ts"""
     assert recording.value(away) > 25e6
+    assert recording.column("SELECT DISTINCT target FROM context_switches") == [None]
+
+
+def test_context_switches_exist_without_off_cpu_time(control, record):
+    assert (
+        record(control, "tree").rows("SELECT track_id, ts, dur, target FROM context_switches") == []
+    )
 
 
 @pytest.mark.parametrize(

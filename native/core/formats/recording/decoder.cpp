@@ -50,7 +50,9 @@ std::string_view whole_records(std::string_view content) {
 
 class RecordingDecoder : public Decoder {
  public:
-  explicit RecordingDecoder(DecoderContext context) : builder_(context.builder) {}
+  explicit RecordingDecoder(DecoderContext context) : builder_(context.builder) {
+    declare_context_switches(builder_);  // so that a query works on any recording
+  }
 
   void feed(std::string_view bytes) override {
     if (leftover_.empty()) {

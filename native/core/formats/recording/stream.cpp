@@ -28,6 +28,11 @@ size_t record_size(std::string_view records) {
 
 }  // namespace
 
+TableId declare_context_switches(Builder& builder) {
+  return builder.declare_table(
+      "context_switches", {{"dur", Type::int64}, {"target", Type::text}, {"reason", Type::text}});
+}
+
 Stream::Stream(Writer& writer, const tg_rt_file_header& file, uint32_t number, uint32_t tid)
     : writer_(writer), builder_(writer.builder), file_(file), number_(number), tid_(tid) {}
 
@@ -210,9 +215,7 @@ void Stream::read_item(const Item& item) {
     }
     case TG_RT_OFF_CPU: {
       static constexpr std::string_view kReasons[] = {"blocked", "preempted", "sampled"};
-      TableId table = builder_.declare_table(
-          "context_switches",
-          {{"dur", Type::int64}, {"target", Type::text}, {"reason", Type::text}});
+      TableId table = declare_context_switches(builder_);
       RowPayload row;
       row.int64(static_cast<int64_t>(item.value)).text("").text(kReasons[std::min(item.site, 2u)]);
       return builder_.add(thread(), row.event(table, time()));

@@ -10,6 +10,8 @@ inline constexpr Problem kRecordsDropped{
     "The recording could not grow, so records were dropped; free some disk space, or set "
     "TRACEGLASS_RING"};
 
+TableId declare_context_switches(Builder& builder);
+
 // The content of a block.
 struct Piece {
   uint64_t offset;  // in the stream, in words

@@ -10,6 +10,12 @@ from traceglass.formats._input import Input
 
 _MAGIC = b"\x89TGR\r\n\x1a\n"
 
+# The kernel does not tell an ordinary user who got the CPU, and a stored column has no NULL.
+_VIEWS = """
+    CREATE OR REPLACE VIEW context_switches AS
+    SELECT id, track_id, ts, dur, nullif(target, '') AS target, reason
+    FROM stored.context_switches"""
+
 
 class _Follower:
     def __init__(self, cursor: _native.RecordingCursor, builder: Builder) -> None:
@@ -40,5 +46,6 @@ FORMAT = Format(
     description="traceglass recording (.tgr)",
     detect=lambda source: float(source.head.startswith(_MAGIC)),
     read=partial(decode, "recording"),
+    views=_VIEWS,
     follow=_follow,
 )
