@@ -50,22 +50,8 @@ TG_RT_API uint64_t tg_rt_make_track(const char* name, const char* kind) {
   return track;
 }
 
-TG_RT_COLD void tg_rt_define_if_open(int kind, uint64_t value, const tg_rt_arg* args,
-                                     size_t count) {
-  tg_rt_shared* shared = tg_rt_attach_and_lock();
-  if (!shared) return;
-  if (shared->is_open) {
-    tg_rt_item item = tg_rt_make_item(kind, 0, value, args, count);
-    tg_rt_become_writer(shared);
-    tg_rt_define(shared, &item);
-  }
-  tg_rt_unlock(shared);
-}
-
 TG_RT_COLD_API void tg_rt_note(const char* code, const char* severity, const char* message) {
-  tg_rt_arg args[] = {tg_rt_label("code", code), tg_rt_label("severity", severity),
-                      tg_rt_label("message", message)};
-  tg_rt_define_if_open(TG_RT_NOTE, 1, args, 3);
+  tg_rt_define_note(code, severity, 1, message);
 }
 
 TG_RT_COLD_API void tg_rt_metadata(const char* key, const char* value) {

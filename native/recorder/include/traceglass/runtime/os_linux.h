@@ -34,6 +34,7 @@ enum {
   TG_RT_SYS_CLOSE = TG_RT_BY_CPU(3, 57),
   TG_RT_SYS_FSTAT = TG_RT_BY_CPU(5, 80),
   TG_RT_SYS_LSEEK = TG_RT_BY_CPU(8, 62),
+  TG_RT_SYS_SIGPROCMASK = TG_RT_BY_CPU(14, 135),
   TG_RT_SYS_IOCTL = TG_RT_BY_CPU(16, 29),
   TG_RT_SYS_READ = TG_RT_BY_CPU(0, 63),
   TG_RT_SYS_PREAD = TG_RT_BY_CPU(17, 67),
@@ -52,6 +53,7 @@ enum {
   TG_RT_SYS_MKDIRAT = TG_RT_BY_CPU(258, 34),
   TG_RT_SYS_FSTATAT = TG_RT_BY_CPU(262, 79),
   TG_RT_SYS_UNLINKAT = TG_RT_BY_CPU(263, 35),
+  TG_RT_SYS_PPOLL = TG_RT_BY_CPU(271, 73),
   TG_RT_SYS_FALLOCATE = TG_RT_BY_CPU(285, 47),
   TG_RT_SYS_PERF_EVENT_OPEN = TG_RT_BY_CPU(298, 241),
   TG_RT_SYS_PRLIMIT = TG_RT_BY_CPU(302, 261),
@@ -113,6 +115,11 @@ TG_RT int64_t tg_os_time(int clock) {
   int64_t time[2] = {0, 0};
   tg_os_clock_gettime(clock, time);
   return time[0] * 1000000000 + time[1];
+}
+
+TG_RT_COLD void tg_os_nap(int microseconds) {
+  int64_t pause[2] = {0, microseconds * 1000};
+  TG_RT_CALL(NANOSLEEP, pause, 0, 0, 0);
 }
 
 /* --- Files --- */
@@ -221,16 +228,21 @@ TG_RT_COLD int tg_os_is_in_use(int fd) {
 /* Waits a quarter of a second at most. Closing the result unlocks the folder. */
 TG_RT_COLD int tg_os_lock_folder(const char* path) {
   int fd = tg_os_open(path, TG_RT_OPEN_READ, 0);
-  for (int i = 0; fd >= 0 && i < 250 && TG_RT_CALL(FLOCK, fd, 2 | 4, 0, 0) == -TG_RT_EAGAIN; ++i) {
-    int64_t pause[2] = {0, 1000000};
-    TG_RT_CALL(NANOSLEEP, pause, 0, 0, 0);
-  }
+  for (int i = 0; fd >= 0 && i < 250 && TG_RT_CALL(FLOCK, fd, 2 | 4, 0, 0) == -TG_RT_EAGAIN; ++i)
+    tg_os_nap(1000);
   return fd;
 }
 
+/* Not to a pipe that is full, which would block, or that has no reader, which raises a signal. */
 TG_RT_COLD void tg_os_print(const char* text, size_t size) {
+  struct {
+    int fd;
+    short wanted, found;
+  } stream = {2, 4 /* writable */, 0};
+  int64_t no_wait[2] = {0, 0};
   tg_os_bytes line = {text, size};
-  TG_RT_CALL(WRITEV, 2, &line, 1, 0);
+  if (TG_RT_CALL(PPOLL, &stream, 1, no_wait, 0) < 0 || stream.found == stream.wanted)
+    TG_RT_CALL(WRITEV, 2, &line, 1, 0);
 }
 
 /* --- Memory. The runtime never calls malloc, which the host may be instrumenting. --- */
@@ -330,6 +342,17 @@ TG_RT_COLD int tg_os_ticks_are_steady(void) {
   tg_os_read_text("/sys/devices/system/clocksource/clocksource0/current_clocksource", source,
                   sizeof source);
   return TG_RT_BY_CPU(__builtin_strcmp(source, "tsc\n") == 0, 1);
+}
+
+/* Puts off signals, and returns the old mask. Faults cannot wait (ILL, TRAP, BUS, FPE, SEGV, SYS),
+ * and 32 to 34 are the C library's. */
+TG_RT_COLD uint64_t tg_os_defer_signals(void) {
+  uint64_t deferred = ~UINT64_C(0x3c00004d8), old = 0;
+  TG_RT_CALL(SIGPROCMASK, 0, &deferred, &old, sizeof old);
+  return old;
+}
+TG_RT_COLD void tg_os_restore_signals(uint64_t mask) {
+  TG_RT_CALL(SIGPROCMASK, 2, &mask, 0, sizeof mask);
 }
 
 TG_RT_COLD int tg_os_handle_signal(int number, void (*handler)(int)) {

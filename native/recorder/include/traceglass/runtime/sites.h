@@ -24,12 +24,21 @@ TG_RT_COLD int tg_rt_same_site(const tg_rt_site* a, const tg_rt_site* b) {
          tg_rt_equal(a->category, b->category) && tg_rt_equal(a->tag, b->tag);
 }
 
+/* The list is whole at every step, for a child that is forked meanwhile. */
+TG_RT_COLD int tg_rt_grow_entries(tg_rt_shared* shared) {
+  size_t bytes = shared->entries_bytes * 2 + 1024;
+  tg_rt_entry** entries = (tg_rt_entry**)tg_rt_keep(shared, bytes);
+  if (!entries) return 0;
+  if (shared->entries) __builtin_memcpy(entries, shared->entries, shared->entries_bytes);
+  TG_RT_STORE(shared->entries, entries);
+  TG_RT_STORE(shared->entries_bytes, bytes);
+  return 1;
+}
+
 TG_RT_COLD tg_rt_entry* tg_rt_add_entry(tg_rt_shared* shared, const tg_rt_site* site) {
-  if (shared->entry_count == TG_RT_MAX_SITES) return NULL;
-  void* entries = tg_os_grow(shared->entries, &shared->entries_bytes,
-                             (shared->entry_count + 1) * sizeof(tg_rt_entry*));
-  if (!entries) return NULL;
-  shared->entries = (tg_rt_entry**)entries;
+  int is_full = shared->entry_count * sizeof(tg_rt_entry*) == shared->entries_bytes;
+  if (shared->entry_count == TG_RT_MAX_SITES || (is_full && !tg_rt_grow_entries(shared)))
+    return NULL;
   tg_rt_entry* entry = (tg_rt_entry*)tg_rt_keep(shared, sizeof *entry);
   if (!entry) return NULL;
   tg_rt_site copy = {entry,
@@ -46,7 +55,8 @@ TG_RT_COLD tg_rt_entry* tg_rt_add_entry(tg_rt_shared* shared, const tg_rt_site* 
   for (const tg_rt_rule* rule = shared->rules; rule; rule = rule->next)
     if (tg_rt_site_matches(rule->pattern, site)) entry->status = (uint32_t)rule->status;
   shared->entries[shared->entry_count] = entry;
-  entry->id = ++shared->entry_count;
+  entry->id = shared->entry_count + 1;
+  TG_RT_STORE(shared->entry_count, entry->id);
   return entry;
 }
 
@@ -59,7 +69,7 @@ TG_RT_COLD_API tg_rt_site* tg_rt_make_site(const tg_rt_site* description) {
   while (entry && !tg_rt_same_site(&entry->site, description)) entry = entry->next_in_bucket;
   if (!entry && (entry = tg_rt_add_entry(shared, description)) != NULL) {
     entry->next_in_bucket = *bucket;
-    *bucket = entry;
+    TG_RT_STORE(*bucket, entry);
   }
   tg_rt_unlock(shared);
   return entry ? &entry->site : NULL;

@@ -1,5 +1,7 @@
 /* What happens when an executable or a library is loaded, and when the process forks. */
 
+enum { TG_RT_FORK_WAIT_NS = 20000000 };
+
 /* The child must not touch the buffers, which it shares with its parent. It keeps the file and
  * becomes a writer of its own; the spans that were open belong to the parent. Needs the lock. */
 TG_RT_COLD void tg_rt_become_child(tg_rt_shared* shared) {
@@ -19,11 +21,46 @@ TG_RT_COLD void tg_rt_become_child(tg_rt_shared* shared) {
   __builtin_memset(shared->listener, 0, sizeof shared->listener);
 }
 
-TG_RT_COLD void tg_rt_before_fork(void) { tg_rt_lock(tg_rt_process); }
-TG_RT_COLD void tg_rt_after_fork(void) {
-  tg_rt_become_child(tg_rt_process);
-  tg_rt_unlock(tg_rt_process);
+/* A thread that held the lock at the fork is gone, and may have left these half changed. */
+TG_RT_COLD void tg_rt_abandon_lists(tg_rt_shared* shared) {
+  shared->threads = (tg_rt_thread*)tg_os_key_get(shared->thread_key);
+  if (shared->threads) shared->threads->next = NULL;
+  shared->unused_threads = NULL;
+  shared->spare = shared->unused_buffers = NULL;
+  shared->arena = shared->arena_end = NULL;
 }
+
+/* Does nothing in the parent. In the child it runs when the lock is first wanted, which may be in
+ * a fork handler of the program's that comes before ours. */
+TG_RT_COLD void tg_rt_notice_fork(tg_rt_shared* shared) {
+  if (shared->pid == tg_os_pid()) return;
+  if (shared->owner) tg_rt_abandon_lists(shared);
+  __builtin_memset(shared->mutex, 0, sizeof shared->mutex);
+  shared->owner = shared->forker = shared->lock_depth = 0;
+  tg_rt_lock(shared);
+  tg_rt_become_child(shared);
+  tg_rt_unlock(shared);
+}
+
+/* Other threads are asked to keep off the lock, but only for a while. To hold it would deadlock
+ * when a later fork handler wants a lock of the program's, whose holder is about to record. */
+TG_RT_COLD void tg_rt_before_fork(void) {
+  tg_rt_shared* shared = tg_rt_process;
+  tg_rt_lock(shared);
+  TG_RT_STORE(shared->fork_deadline, tg_os_time(TG_RT_MONOTONIC_CLOCK) + TG_RT_FORK_WAIT_NS);
+  TG_RT_STORE(shared->forker, tg_os_self());
+  tg_rt_thread* self = (tg_rt_thread*)tg_os_key_get(shared->thread_key);
+  if (self) self->limit = self->epoch = 0; /* see tg_rt_catch_up */
+  tg_rt_unlock(shared);
+}
+
+TG_RT_COLD void tg_rt_after_fork_in_parent(void) {
+  unsigned long self = tg_os_self();
+  __atomic_compare_exchange_n(&tg_rt_process->forker, &self, 0, 0, __ATOMIC_RELEASE,
+                              __ATOMIC_RELAXED);
+}
+
+TG_RT_COLD void tg_rt_after_fork_in_child(void) { tg_rt_notice_fork(tg_rt_process); }
 
 TG_RT_COLD void tg_rt_start_from_environment(tg_rt_shared* shared) {
   const char *path = tg_os_variable("TRACEGLASS_RECORD"),
@@ -53,12 +90,10 @@ TG_RT_COLD tg_rt_shared* tg_rt_attach_module(void) {
     shared->epoch = 1;
     shared->generation = 1;
   }
-  tg_rt_lock(shared);
-  tg_rt_become_child(shared); /* if it forked while no copy of the runtime was loaded */
-  tg_rt_unlock(shared);
+  tg_rt_notice_fork(shared); /* if it forked while no copy of the runtime was loaded */
   TG_RT_STORE(tg_rt_process, shared);
   TG_RT_STORE(tg_rt_gate, &shared->gate);
-  tg_os_at_fork(tg_rt_before_fork, tg_rt_after_fork, tg_rt_after_fork);
+  tg_os_at_fork(tg_rt_before_fork, tg_rt_after_fork_in_parent, tg_rt_after_fork_in_child);
   if (is_first) tg_rt_start_from_environment(shared);
   *tg_os_errno() = saved;
   return shared;

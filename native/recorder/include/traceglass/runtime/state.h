@@ -101,7 +101,7 @@ typedef struct tg_rt_thread {
   uint32_t capacity, provisional, stream, tid, muted, is_careful;
   uint64_t* switches;
   int64_t off_cpu_since, cpu_sample_time, cpu_sample;
-  uint32_t was_preempted, is_named;
+  uint32_t was_preempted, is_named, interruption_notes;
   tg_rt_settings settings;
   char name[128];
 } tg_rt_thread;
@@ -115,6 +115,9 @@ typedef struct tg_rt_shared {
 
   uint64_t mutex[8];
   unsigned long owner;
+  uint64_t owner_signals; /* the mask that it had */
+  unsigned long forker;   /* the thread that is inside fork */
+  int64_t fork_deadline;
   uint32_t lock_depth;
   unsigned thread_key;
   char *arena, *arena_end;
@@ -161,22 +164,46 @@ TG_RT_PER_MODULE __thread tg_rt_thread* tg_rt_self __asm__("tg_rt_self_abi1") = 
 /* The shared state; NULL only without memory. */
 TG_RT tg_rt_shared* tg_rt_attach(void);
 
-/* Recursive, because each library has fork handlers of its own. It spins first: the longest holder
- * is a write of tens of microseconds, about what a sleep would cost. */
+TG_RT void tg_rt_notice_fork(tg_rt_shared* shared);
+
+TG_RT_COLD int tg_rt_awaits_fork(tg_rt_shared* shared) {
+  unsigned long forker = TG_RT_LOAD(shared->forker);
+  return forker && forker != tg_os_self() &&
+         tg_os_time(TG_RT_MONOTONIC_CLOCK) < TG_RT_LOAD(shared->fork_deadline);
+}
+
+/* It spins first: the longest holder is a write of tens of microseconds, about what a sleep would
+ * cost. */
+TG_RT_COLD void tg_rt_take_mutex(tg_rt_shared* shared) {
+  for (;;) {
+    while (tg_rt_awaits_fork(shared)) tg_os_nap(100);
+    for (int i = 0; i < 20000 && TG_RT_LOAD(shared->owner) != 0; ++i) continue;
+    tg_os_mutex_lock(shared->mutex);
+    if (!tg_rt_awaits_fork(shared)) return;
+    tg_os_mutex_unlock(shared->mutex);
+  }
+}
+
+/* Recursive. Signals wait meanwhile: a handler that calls exit or longjmp would keep the lock, and
+ * every other thread would hang on it. */
 TG_RT_COLD void tg_rt_lock(tg_rt_shared* shared) {
   unsigned long self = tg_os_self();
   if (TG_RT_LOAD(shared->owner) != self) {
-    for (int i = 0; i < 20000 && TG_RT_LOAD(shared->owner) != 0; ++i) continue;
-    tg_os_mutex_lock(shared->mutex);
+    uint64_t signals = tg_os_defer_signals();
+    if (TG_RT_LOAD(shared->forker) == self) tg_rt_notice_fork(shared);
+    tg_rt_take_mutex(shared);
     TG_RT_STORE(shared->owner, self);
+    shared->owner_signals = signals;
   }
   ++shared->lock_depth;
 }
 
 TG_RT_COLD void tg_rt_unlock(tg_rt_shared* shared) {
   if (--shared->lock_depth != 0) return;
+  uint64_t signals = shared->owner_signals;
   TG_RT_STORE(shared->owner, 0);
   tg_os_mutex_unlock(shared->mutex);
+  tg_os_restore_signals(signals);
 }
 
 TG_RT_COLD tg_rt_shared* tg_rt_attach_and_lock(void) {

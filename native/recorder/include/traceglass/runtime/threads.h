@@ -74,7 +74,7 @@ TG_RT_COLD tg_rt_thread* tg_rt_new_thread(tg_rt_shared* shared) {
   thread->tid = tg_os_tid();
   thread->ready = 1;
   thread->limit = thread->epoch = thread->generation = thread->interrupted = 0;
-  thread->is_named = 0;
+  thread->is_named = thread->interruption_notes = 0;
   return thread;
 }
 
@@ -84,7 +84,7 @@ TG_RT_COLD tg_rt_thread* tg_rt_adopt_thread(void) {
   if (!shared) return NULL;
   tg_rt_thread* thread = (tg_rt_thread*)tg_os_key_get(shared->thread_key);
   if (thread) return tg_rt_self = thread;
-  if (TG_RT_LOAD(shared->owner) == tg_os_self()) return NULL; /* in a signal handler */
+  if (TG_RT_LOAD(shared->owner) == tg_os_self()) return NULL; /* called by what we called */
   tg_rt_lock(shared);
   thread = tg_rt_self = tg_rt_new_thread(shared);
   tg_os_key_set(shared->thread_key, thread);
@@ -110,7 +110,8 @@ TG_RT_COLD void tg_rt_catch_up(tg_rt_thread* thread) {
   thread->is_careful = settings->max_depth || settings->max_children || settings->off_cpu ||
                        settings->slow_ns || settings->system_clock;
   if (!(settings->off_cpu & TG_RT_OFF_CPU_THREAD)) tg_rt_stop_watching_cpu(thread);
-  thread->epoch = shared->epoch;
+  /* Inside fork each record comes here, since the thread may by then be the child's. */
+  thread->epoch = TG_RT_LOAD(shared->forker) == tg_os_self() ? 0 : shared->epoch;
   tg_rt_unlock(shared);
 }
 
@@ -124,11 +125,20 @@ TG_RT_INLINE void tg_rt_mark_busy(tg_rt_thread* thread) {
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 
-TG_RT_COLD void tg_rt_report_interruptions(tg_rt_thread* thread) {
-  tg_rt_write_note(
-      thread, "dropped_in_signal_handler", "warning",
-      __atomic_exchange_n(&thread->interrupted, 0, __ATOMIC_RELAXED),
-      "Records made by a signal handler that had interrupted the recorder were dropped");
+/* A handler that leaves by exit or longjmp never gets back to the thread's stream, so the first
+ * drop, and ever fewer of the later ones, are noted among the definitions instead. */
+TG_RT_COLD void tg_rt_report_interruptions(tg_rt_thread* thread, int is_in_handler) {
+  const char *code = "dropped_in_signal_handler",
+             *message =
+                 "Records were dropped in a signal handler that had interrupted the recorder, or "
+                 "after such a handler called exit or longjmp";
+  uint64_t count = __atomic_exchange_n(&thread->interrupted, 0, __ATOMIC_RELAXED);
+  if (is_in_handler) {
+    ++thread->interruption_notes;
+    tg_rt_define_note(code, "warning", count, message);
+  } else {
+    tg_rt_write_note(thread, code, "warning", count, message);
+  }
 }
 
 /* Opens the fast path if nothing unusual is going on, and no announcement has come meanwhile. */
@@ -147,7 +157,9 @@ TG_RT __attribute__((noinline)) tg_rt_thread* tg_rt_enter(void) {
   tg_rt_thread* thread = tg_rt_self;
   if (!thread && (thread = tg_rt_adopt_thread()) == NULL) return NULL;
   if (tg_rt_is_busy(thread)) {
-    ++thread->interrupted;
+    if (++thread->interrupted >> thread->interruption_notes &&
+        TG_RT_LOAD(thread->shared->owner) != tg_os_self())
+      tg_rt_report_interruptions(thread, 1);
     return NULL;
   }
   tg_rt_mark_busy(thread);
@@ -157,7 +169,7 @@ TG_RT __attribute__((noinline)) tg_rt_thread* tg_rt_enter(void) {
     tg_rt_leave(thread);
     return NULL;
   }
-  if (thread->interrupted) tg_rt_report_interruptions(thread);
+  if (thread->interrupted) tg_rt_report_interruptions(thread, 0);
   if (thread->settings.off_cpu & TG_RT_OFF_CPU_THREAD) tg_rt_watch_cpu(thread);
   return thread;
 }
