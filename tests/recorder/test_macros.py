@@ -1,10 +1,12 @@
 import json
+import os
 import subprocess
+import sysconfig
 
 import pytest
 
 from recorder.expected import check_features
-from recorder.toolchain import RECORDER, Recording, compile_to, need, run
+from recorder.toolchain import RECORDER, ROOT, Recording, compile_to, need, run
 
 
 @pytest.mark.parametrize(
@@ -19,6 +21,19 @@ from recorder.toolchain import RECORDER, Recording, compile_to, need, run
 )
 def test_every_macro(build, record, compiler, flags):
     check_features(record(build("features.c", *flags, compiler=compiler)))
+
+
+def test_the_example_of_the_guide_works_as_written(tmp_path):
+    guide = (ROOT / "docs" / "recording-cpp.md").read_text()
+    source, after = guide.split("```c\n")[1].split("```\n\n")
+    (tmp_path / "app.c").write_text(source)
+    *commands, view = after.partition("\n\n")[0].splitlines()
+    assert view.split() == ["traceglass", "view", "run.tgr"]
+    search_path = f"{sysconfig.get_path('scripts')}:{os.environ['PATH']}"
+    assert run("sh", "-ec", "\n".join(commands), cwd=tmp_path, PATH=search_path).stderr == ""
+    recording = Recording(tmp_path / "run.tgr")
+    assert (recording.counts, recording.diagnostics) == ({"main": 1, "decode": 100}, {})
+    assert recording.value("SELECT sum(value) FROM counters WHERE name = 'queue depth'") == 150
 
 
 def test_aarch64(build, record):
