@@ -128,8 +128,9 @@ def _outcome(
         else:
             cause = "the program reached no span, counter or other mark that is switched on"
         return f"{path} is empty: {cause}"
-    size = path.stat().st_size / 1e6
-    return f"recorded {path} ({size:.1f} MB). Open it: traceglass view {shlex.quote(str(path))}"
+    kilobytes = path.stat().st_size / 1000
+    size = f"{kilobytes:.0f} kB" if kilobytes < 1000 else f"{kilobytes / 1000:.1f} MB"
+    return f"recorded {path} ({size}). Open it: traceglass view {shlex.quote(str(path))}"
 
 
 def _why_no_file(command: Sequence[str], traces_calls: bool) -> str:
