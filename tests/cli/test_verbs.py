@@ -68,7 +68,9 @@ def test_importing_the_package_loads_nothing_heavy():
 
 
 def test_query_as_json_is_exact(trace):
-    sql = """SELECT sum(ts) * 100 AS total, list(depth ORDER BY ts) AS depths, first(args ORDER BY ts) AS args,
+    sql = """SELECT sum(ts) * 100 AS total, list(depth ORDER BY ts) AS depths,
+             first(args ORDER BY ts) AS args, 0.5::DECIMAL(3, 3) AS fixed,
+             {'a': ['-inf'::DOUBLE, -1], 'b': ',NaN'} AS nested,
              min(name) AS name, NULL AS name, 'nan'::DOUBLE AS odd, 0.5 AS half FROM spans"""
     assert json.loads(run("query", trace, sql, "--format", "json").stdout) == [
         {
@@ -77,6 +79,8 @@ def test_query_as_json_is_exact(trace):
             "args": {"n": [1]},
             "name": HOSTILE,
             "name_1": None,
+            "fixed": 0.5,
+            "nested": {"a": [None, -1], "b": ",NaN"},
             "odd": None,
             "half": 0.5,
         }
@@ -172,6 +176,7 @@ def test_import_names_its_store_and_replaces_one_only_when_told(trace, tmp_path)
     ("arguments", "message"),
     [
         (["summary", "missing.json"], "missing.json: No such file"),
+        (["summary", ""], "is empty"),
         (["summary"], "at least one trace"),
         (["query", "trace.json"], "then the SQL"),
         (["query", "trace.json", "SELECT nope", "--format", "csv"], "nope"),
@@ -185,6 +190,19 @@ def test_import_names_its_store_and_replaces_one_only_when_told(trace, tmp_path)
 def test_mistakes_exit_with_2_and_say_why(trace, arguments, message):
     done = run(*arguments, status=2, cwd=trace.parent)
     assert message in done.stderr and done.stdout == ""
+
+
+def test_ctrl_c_stops_a_result_that_is_being_printed(trace):
+    sql = "SELECT range FROM range(10000000000000) WHERE range < 500000 OR hash(range) = 1"
+    command = [TRACEGLASS, "query", trace, sql, "--format", "csv"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        try:
+            process.stdout.readline()
+            process.send_signal(signal.SIGINT)
+            assert process.communicate(timeout=60)[1] == b"traceglass: interrupted\n"
+        finally:
+            process.kill()
+    assert process.returncode == 130
 
 
 @pytest.mark.parametrize("output_format", ["csv", "table"])

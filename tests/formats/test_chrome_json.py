@@ -213,6 +213,27 @@ def test_flows_bind_by_time(read):
     assert [(d.code, d.severity) for d in trace.diagnostics] == [("flow_without_start", "info")]
 
 
+def test_flow_ids_reused_by_another_process_stay_apart(read):
+    steps = [("s", 1, 1), ("s", 2, 2), ("f", 21, 1), ("f", 22, 2)]
+    events = [event(phase, "job", ts, pid=pid, id=1, bp="e") for phase, ts, pid in steps]
+    trace = read(events + [span(str(ts), ts, 0.5, pid=pid) for _, ts, pid in steps])
+    assert trace.query("""
+        SELECT a.name, b.name FROM flows
+        JOIN spans a ON a.id = from_id JOIN spans b ON b.id = to_id ORDER BY 1
+    """).rows() == [("1", "21"), ("2", "22")]
+
+
+def test_unsorted_pairs_that_begin_together_are_reported(read):
+    trace = read([event("B", "child"), event("E", ts=5), event("B", "parent"), event("E", ts=20)])
+    assert problems(trace) == {"ambiguous_pairs": 1}
+
+
+def test_a_broken_first_line_and_an_empty_counter_are_counted(read):
+    lines = ['{"ts":1,"dur":2,"pid":1 "ph":"X"}', json.dumps(event("C", "empty"))]
+    codes = [each.code for each in read("\n".join(lines)).diagnostics]
+    assert codes == ["malformed_event", "counter_not_numeric"]
+
+
 def test_samples_may_come_before_their_frames(read):
     trace = read(
         {

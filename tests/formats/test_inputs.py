@@ -4,6 +4,8 @@ import bz2
 import gzip
 import json
 import lzma
+import shutil
+import tarfile
 import zipfile
 
 import pyarrow as pa
@@ -37,6 +39,11 @@ def test_a_cut_compressed_file_gives_its_start(tmp_path, compress):
     assert "damaged_compression" in problems(trace)
 
 
+def test_a_wrong_checksum_costs_no_event(tmp_path):
+    trace = tg.open(write(tmp_path / "trace", gzip.compress(TEXT)[:-8] + bytes(8)))
+    assert (trace.query(COUNT).rows(), problems(trace)) == ([(20_000,)], {"damaged_compression": 1})
+
+
 def test_standard_input_may_be_compressed():
     done = run("query", "-", COUNT, "--format", "csv", input=gzip.compress(TEXT), text=False)
     assert done.stdout == b"n\n20000\n"
@@ -48,11 +55,12 @@ def test_a_folder_or_an_archive_gives_a_source_for_each_trace(tmp_path):
         for name, content in members.items():
             archive.writestr(name, content)
         archive.extractall(tmp_path / "run")
-    for name in ("run.zip", "run"):
+    shutil.make_archive(tmp_path / "run", "gztar", tmp_path / "run")
+    for name in ("run.zip", "run", "run.tar.gz"):
         trace = tg.open(tmp_path / name)
         assert trace.query("SELECT name FROM sources ORDER BY id").rows() == [
             ("a.json",),
-            ("b.json.gz",),
+            ("inner/b.json.gz",),
         ]
         assert trace.query(COUNT).rows() == [(40_000,)]
         assert [d.code for d in trace.diagnostics] == ["skipped_file"]
@@ -62,7 +70,9 @@ def test_a_folder_or_an_archive_gives_a_source_for_each_trace(tmp_path):
 def test_an_archive_cannot_write_outside_its_folder(tmp_path):
     with zipfile.ZipFile(tmp_path / "run.zip", "w") as archive:
         archive.writestr(zipfile.ZipInfo(f"../../../../../../../..{tmp_path}/escaped.json"), TEXT)
-    assert rows(tmp_path / "run.zip", COUNT) == [(20_000,)]
+    with tarfile.open(tmp_path / "run.tar", "w") as archive:
+        archive.add(write(tmp_path / "a", TEXT), f"../../../../../../../..{tmp_path}/escaped.json")
+    assert rows(tmp_path / "run.zip", COUNT) == rows(tmp_path / "run.tar", COUNT) == [(20_000,)]
     assert not (tmp_path / "escaped.json").exists()
 
 

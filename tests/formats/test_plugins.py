@@ -22,7 +22,8 @@ def test_a_typed_table_has_real_columns_and_the_format_its_views(tmp_path):
 
 
 def test_spans_shorter_than_a_nanosecond_keep_their_order_and_nesting(tmp_path):
-    log = "toy\n1400 1 span second 300\n1100 1 span first 300\n1000 1 span all 2000\n-1 1 span zero 1\ndone\n"
+    log = "toy\n1400 1 span second 300\n1100 1 span first 300\n1000 1 span all 2000\n"
+    log += "-1 1 span zero 1\ndone\n"
     assert rows(
         write(tmp_path / "log", log), "SELECT name, ts, dur, depth FROM spans ORDER BY id"
     ) == [

@@ -38,14 +38,15 @@ def client(trace):
 
 def random_tiles(times):
     rng = random.Random(8)
-    for level in [*range(0, 24), 40, 54] * 2:
+    for level in [*range(24), 40, 54] * 2:
         index = rng.choice(times) >> level + 9
         yield level, index, index << level + 9, index + 1 << level + 9
 
 
 def test_marks_account_for_every_span(trace, client):
     spans = trace.query(
-        "SELECT s.id, s.ts, s.dur, s.name, s.depth + extra_rows FROM spans s JOIN stored.spans USING (id)"
+        "SELECT s.id, s.ts, s.dur, s.name, s.depth + extra_rows "
+        "FROM spans s JOIN stored.spans USING (id)"
     ).rows()
     by_id = {each[0]: each for each in spans}
     track = client.track_with("spans")

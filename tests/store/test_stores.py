@@ -115,6 +115,21 @@ def test_a_damaged_cache_entry_is_made_anew(cache, trace):
     assert rows(trace, COUNT) == [(5000,)]
 
 
+def test_a_cache_entry_that_rots_is_dropped_and_spoils_no_store(cache, trace, store):
+    rotten = next(cache.glob("*/*/spans.*.parquet"))
+    write(rotten, bytes(rotten.stat().st_size))
+    with pytest.raises(tg.StoreError, match="Open the trace again"):
+        rows(trace, COUNT)
+    assert rows(trace, COUNT) == rows(store, COUNT) == [(5000,)]
+
+
+def test_a_store_that_is_replaced_while_open_gives_no_mixture(store, tmp_path):
+    with tg.open(store) as old:
+        tg.open(write(tmp_path / "other", [span("new", 0, 1)])).save(store, overwrite=True)
+        with pytest.raises(tg.TraceglassError):
+            old.query(COUNT)
+
+
 def test_an_unusable_cache_folder_stops_nothing(cache, trace):
     write(cache, "a file is in its way")
     assert rows(trace, COUNT) == [(5000,)]

@@ -55,7 +55,7 @@ def test_a_selection_applies_to_queries_and_to_a_saved_store(path, tmp_path, sel
         ({"start": "2s"}, "holds none of the trace"),
         ({"tracks": "Mian"}, "'Main'"),
         ({"offsets": {"gpu.json": "1ms"}}, r"0 \(cpu\.json\)"),
-        ({"threads": 0}, "1 or more"),
+        ({"threads": 0}, "1 to 1024"),
     ],
 )
 def test_a_selection_that_makes_no_sense_says_so(path, selection, message):
@@ -85,6 +85,12 @@ def test_sources_line_up_by_wall_clock_and_a_store_keeps_their_offsets(tmp_path)
     assert [each.code for each in both.diagnostics] == ["aligned_by_wall_clock"]
     tg.open(first, second, offsets={"b": 5}).save(tmp_path / "both.tg")
     assert rows(tmp_path / "both.tg", times) == [(1000,), (8005,)]
+    third = write(tmp_path / "c", {"traceEvents": [span("c", 1, 1)], "beginningOfTime": 10**15 + 9})
+    assert [ts for (ts,) in tg.open(third, tmp_path / "both.tg").query(times).rows()] == [
+        1000,
+        8005,
+        10_000,
+    ]
 
 
 def test_results_stay_exact_in_every_library(tmp_path):

@@ -45,6 +45,9 @@ class Builder {
     ++pending.events;
     pending.spans += event.kind <= Kind::begin;
     pending.other_ids += event.kind == Kind::instant || event.kind == Kind::row;
+    if (event.kind == Kind::begin || event.kind == Kind::end) {
+      pending.has_unsorted_pairs |= event.ts < std::exchange(pending.last_pair_ts, event.ts);
+    }
     events_.add(track, event);
   }
 
@@ -66,6 +69,8 @@ class Builder {
   struct Pending {
     int64_t events = 0, spans = 0, other_ids = 0;
     int64_t first_id = 0;
+    int64_t last_pair_ts = INT64_MIN;
+    bool has_unsorted_pairs = false;
   };
   // What a track keeps from one segment to the next.
   struct Progress {

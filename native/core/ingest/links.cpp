@@ -20,7 +20,7 @@ constexpr Problem kNoParent{"missing_parent", Severity::warning,
 void Links::add(std::span<const LinkEnd> ends) {
   std::lock_guard lock(mutex_);
   for (const LinkEnd& end : ends) {
-    ends_.add(0, {.ts = end.ts, .value = end.id, .site = end.site, .links = {&end.link, 1}});
+    ends_.add(0, {Kind::instant, end.ts, end.id, end.site, bytes_of(end.pid), {&end.link, 1}});
   }
 }
 
@@ -36,7 +36,8 @@ void Links::resolve(TableWriter& flows, TableWriter& parents, Diagnostics& diagn
   };
   ends_.drain(0, [&](const Event& event) {
     if (!simultaneous.empty() && simultaneous.back().ts != event.ts) resolve_simultaneous();
-    simultaneous.push_back({event.ts, event.value, event.site, event.links[0]});
+    simultaneous.push_back(
+        {event.ts, event.value, event.site, event.links[0], load<int64_t>(event.payload.data())});
   });
   resolve_simultaneous();
   ends_.clear();
@@ -53,20 +54,26 @@ void Links::resolve_one(const LinkEnd& end, TableWriter& flows, TableWriter& par
     if (parent->second != end.id) parents.add(end.id, parent->second);
     return;
   }
-  auto open = open_flows_.find(key);
-  if (open == open_flows_.end()) {
+  // Processes reuse each other's ids by accident, so a flow of the same one comes first.
+  auto [first, last] = open_flows_.equal_range(key);
+  auto open = std::max_element(first, last, [&](const auto& a, const auto& b) {
+    auto rank = [&](const Origin& o) { return std::tuple(o.pid == end.pid, o.ts, o.id); };
+    return rank(a.second) < rank(b.second);
+  });
+  if (open == last) {
     if (role == Role::flow_end) return diagnostics.report(kNoStart);
-  } else if (const Origin& from = open->second; role == Role::flow_start) {
-    diagnostics.report(kNoEnd, {}, from.was_start);
-  } else if (from.id < 0 || end.id < 0) {
-    diagnostics.report(kNoSpan);
-  } else {
-    flows.add(from.id, end.id, from.ts, end.ts, end.site != kNoSite ? end.site : from.site);
-  }
-  if (role == Role::flow_end) {
+  } else if (const Origin& from = open->second; role != Role::flow_start || from.pid == end.pid) {
+    if (role == Role::flow_start) {
+      diagnostics.report(kNoEnd, {}, from.was_start);
+    } else if (from.id < 0 || end.id < 0) {
+      diagnostics.report(kNoSpan);
+    } else {
+      flows.add(from.id, end.id, from.ts, end.ts, end.site != kNoSite ? end.site : from.site);
+    }
     open_flows_.erase(open);
-  } else {
-    open_flows_[key] = {end.ts, end.id, end.site, role == Role::flow_start};
+  }
+  if (role != Role::flow_end) {
+    open_flows_.insert({key, {end.ts, end.id, end.pid, end.site, role == Role::flow_start}});
   }
 }
 

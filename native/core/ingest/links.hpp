@@ -15,6 +15,7 @@ struct LinkEnd {
   int64_t id;  // negative if it lies in no span
   SiteId site;
   Link link;
+  int64_t pid;
 };
 
 // Matches the ends that all tracks have found, in time order.
@@ -28,7 +29,7 @@ class Links {
 
  private:
   struct Origin {
-    int64_t ts, id;
+    int64_t ts, id, pid;
     SiteId site;
     bool was_start;
   };
@@ -37,7 +38,7 @@ class Links {
 
   std::mutex mutex_;
   Sorter ends_;
-  std::unordered_map<uint64_t, Origin> open_flows_;
+  std::unordered_multimap<uint64_t, Origin> open_flows_;  // at most one for each process
   std::unordered_map<uint64_t, int64_t> identities_;
 };
 
@@ -46,8 +47,10 @@ class LinkCollector {
  public:
   explicit LinkCollector(Links& links) : links_(links) {}
 
+  int64_t pid = 0;  // of the track whose ends are being added
+
   void add(int64_t ts, Link link, int64_t id, SiteId site) {
-    ends_.push_back({ts, id, site, link});
+    ends_.push_back({ts, id, site, link, pid});
     if (ends_.size() == 4096) flush();
   }
   void flush() {

@@ -14,6 +14,11 @@ constexpr Problem kMisnamedEnd{
     "An end did not name the innermost open span; it closed the nearest one of its name, or else "
     "the innermost"};
 
+constexpr Problem kAmbiguous{
+    "ambiguous_pairs", Severity::warning,
+    "Begins and ends are out of order and two spans begin together; the one written first was "
+    "taken for the outer"};
+
 constexpr size_t kChunkSpans = 4096;
 constexpr size_t kChunkArgsBytes = 4 << 20;
 // Bounds the cost of ends whose name matches nothing on a very deep stack.
@@ -83,6 +88,7 @@ void Pairing::add_span(const Event& event) {
   add_links(*chunk_, span, event);
   if (event.kind == Kind::begin) {
     span.paired = true;
+    if (!event.value) tied_ += std::exchange(just_begun_at_, event.ts) == event.ts;
     OpenSpans::Entry entry{ref, span.ordinal, span.site};
     event.value ? void(open_.by_key[event.value] = entry) : open_.stack.push_back(entry);
   } else if (event.value >= 0) {
@@ -112,6 +118,7 @@ bool Pairing::take_begin(const Event& end, OpenSpans::Entry& begin) {
 }
 
 void Pairing::add_end(const Event& event) {
+  just_begun_at_.reset();
   OpenSpans::Entry begin;
   take_begin(event, begin) ? edit(begin.ref, event) : void(++unmatched_);
 }
@@ -151,11 +158,12 @@ void Pairing::note_instant(int64_t ts, int64_t id) {
   }
 }
 
-void Pairing::finish(Diagnostics& diagnostics, std::string_view place) {
+void Pairing::finish(bool was_unsorted, Diagnostics& diagnostics, std::string_view place) {
   auto mark = [](Span& span) { span.may_grow = true; };
   for (const auto& entry : open_.stack) chunks_.edit(entry.ref, mark);
   for (const auto& [key, entry] : open_.by_key) chunks_.edit(entry.ref, mark);
   diagnostics.report(kUnmatchedEnd, place, unmatched_);
+  diagnostics.report(kAmbiguous, place, was_unsorted ? tied_ : 0);
   diagnostics.report(kMisnamedEnd, place, misnamed_);
 }
 

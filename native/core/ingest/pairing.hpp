@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <unordered_map>
 
 #include "ingest/diagnostics.hpp"
@@ -31,7 +32,7 @@ class Pairing {
   void amend(const Event& event);
   void add_flow_point(const Event& event);
   void note_instant(int64_t ts, int64_t id);
-  void finish(Diagnostics& diagnostics, std::string_view place);
+  void finish(bool was_unsorted, Diagnostics& diagnostics, std::string_view place);
 
  private:
   void make_room(int64_t ts);
@@ -44,7 +45,8 @@ class Pairing {
   SpanChunk* chunk_;
   int64_t last_ts_ = 0;
   int64_t instant_ts_ = 0, instant_id_ = kNoId;
-  int64_t unmatched_ = 0, misnamed_ = 0;
+  int64_t unmatched_ = 0, misnamed_ = 0, tied_ = 0;
+  std::optional<int64_t> just_begun_at_;
 };
 
 }  // namespace traceglass

@@ -46,11 +46,12 @@ void PartWriter::write_track(TrackId track) {
   // A large track starts a row group, so that showing it decodes no other track's rows.
   if (pending.spans >= int64_t{TableWriter::kBatchRows} / 2) table(kSpans).flush();
 
+  links_.pid = builder_.tracks[track].pid.value_or(0);
   const std::string place = place_of(builder_.tracks[track]);
   Pairing pairing(builder_.sites, progress->open, progress->carried, chunks_);
   int64_t next_id = pending.first_id + pending.spans;
   builder_.events_.drain(track, [&](const Event& event) { route(track, event, pairing, next_id); });
-  pairing.finish(diagnostics_, place);
+  pairing.finish(pending.has_unsorted_pairs, diagnostics_, place);
   Nesting(progress->nesting, chunks_, links_, pending.first_id)
       .run(is_last_segment_, diagnostics_, place);
   write_spans(track, progress->carried);

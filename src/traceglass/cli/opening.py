@@ -40,7 +40,7 @@ def opened(
     from traceglass.store.session import OpenOptions, Session
 
     for trace in traces:
-        if trace.startswith("-") and trace != "-":
+        if trace.startswith("-") and trace != "-" and not Path(trace).exists():
             raise UsageError(f"there is no option {trace}; --help lists them")
     selection = Selection(
         reading.start, reading.end, tuple(reading.track), _offsets(reading.offset)

@@ -73,7 +73,8 @@ def decompress(name: str, packed: Iterator[bytes]) -> Iterator[bytes]:
     make, codec_error = _codec(name)
     decompressor = make()
     packed_size = plain_size = 0
-    for data in packed:
+    # A wrong checksum fails the call that reads it, output and all. So it gets a call of its own.
+    for data in (part for piece in packed for part in (piece[:-8], piece[-8:])):
         packed_size += len(data)
         while data or not (decompressor.eof or decompressor.needs_input):
             if decompressor.eof:

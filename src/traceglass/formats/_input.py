@@ -4,14 +4,12 @@ import codecs
 import os
 import stat
 import tempfile
-import zipfile
-import zlib
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
-from traceglass.formats._compression import DamagedStreamError, codec_of, decompress, refuse_bomb
+from traceglass.formats._compression import DamagedStreamError, codec_of, decompress
 from traceglass.model.errors import InputError
 from traceglass.model.progress import Progress, no_progress
 
@@ -114,31 +112,6 @@ class Input:
             self._damage = str(damage)
 
 
-def is_zip(source: Input) -> bool:
-    return source.head.startswith(b"PK\x03\x04")
-
-
 def damage_of(source: Input) -> str | None:
     """What was wrong with the compression, once the content has been read."""
     return source._damage
-
-
-def extract_zip(archive_path: Path, folder: Path) -> list[str]:
-    """Unpacks all that can be; returns what was wrong with the other members."""
-    problems = []
-    try:
-        with zipfile.ZipFile(archive_path) as archive:
-            members = archive.infolist()
-            refuse_bomb(archive_path.stat().st_size, sum(member.file_size for member in members))
-            for member in members:
-                if member.filename.startswith("__MACOSX/"):
-                    continue
-                try:
-                    archive.extract(member, folder)  # it keeps names inside the folder
-                except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-                    problems.append(f"{member.filename} in the zip archive: {error}")
-    except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError) as error:
-        raise InputError(
-            f"the zip archive is cut short or damaged ({error}). `zip -FF` may mend it"
-        ) from None
-    return problems

@@ -35,7 +35,9 @@ class Track(NamedTuple):
     def matches(self, pattern: str) -> bool:
         name = (self.name or "").casefold()
         wanted = pattern.casefold()
-        return pattern == str(self.number) or name == wanted or fnmatchcase(name, wanted)
+        return wanted in (str(self.number), name, self.label.casefold()) or fnmatchcase(
+            name, wanted
+        )
 
 
 def in_display_order(tracks: Iterable[Track]) -> list[Track]:

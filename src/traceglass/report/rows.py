@@ -6,12 +6,15 @@ from typing import Any, NamedTuple
 
 import duckdb
 import numpy as np
+import pyarrow as pa
 
+from traceglass.model.errors import QueryError
 from traceglass.store.views import literal
 
 _INTEGERS = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT")
 _FLOATS = ("FLOAT", "DOUBLE")
 _BATCH_ROWS = 65536
+_UP_TO_BARE_WORD = r'((?:"(?:[^"\\]|\\.)*"|[^"NI-]|-\d)*)(?:NaN|-?Infinity)'
 
 
 class TextRows(NamedTuple):
@@ -33,8 +36,15 @@ def _columns(relation: duckdb.DuckDBPyRelation) -> list[tuple[str, str, str]]:
     ]
 
 
+def _batches(relation: duckdb.DuckDBPyRelation) -> Iterator[pa.RecordBatch]:
+    try:
+        yield from relation.to_arrow_reader(_BATCH_ROWS)
+    except (pa.ArrowException, OSError) as error:  # how SQL fails once rows are flowing
+        raise QueryError(str(error)) from None
+
+
 def _lines(relation: duckdb.DuckDBPyRelation, pieces: Sequence[str]) -> Iterator[bytes]:
-    for batch in relation.project(f"concat({', '.join(pieces)})").to_arrow_reader(_BATCH_ROWS):
+    for batch in _batches(relation.project(f"concat({', '.join(pieces)})")):
         lines = batch.column(0)
         if len(lines):
             _, offsets, text = lines.buffers()
@@ -45,7 +55,14 @@ def _lines(relation: duckdb.DuckDBPyRelation, pieces: Sequence[str]) -> Iterator
 def _json_value(sql_type: str, column: str) -> str:
     if sql_type in _FLOATS:
         return f"IF(isfinite({column}), {column}::VARCHAR, NULL)"
-    return f"{column}::VARCHAR" if _is_number(sql_type) else f"to_json({column})::VARCHAR"
+    if _is_number(sql_type):
+        text = f"{column}::VARCHAR"
+        return rf"regexp_replace({text}, '^(-?)\.', '\10.')" if "DECIMAL" in sql_type else text
+    text = f"to_json({column})::VARCHAR"
+    if any(name in sql_type for name in _FLOATS):
+        # With a NaN added at the end, every match can start outside the strings.
+        return rf"left(regexp_replace({text} || 'NaN', '{_UP_TO_BARE_WORD}', '\1null', 'g'), -4)"
+    return text
 
 
 def as_json(relation: duckdb.DuckDBPyRelation) -> Iterator[bytes]:
@@ -92,7 +109,7 @@ def as_text(relation: duckdb.DuckDBPyRelation, limit: int) -> TextRows:
     )
     rows = [
         row
-        for batch in texts.to_arrow_reader(_BATCH_ROWS)
+        for batch in _batches(texts)
         for row in zip(*(column.to_pylist() for column in batch.columns), strict=True)
     ]
     return TextRows(

@@ -35,12 +35,14 @@ def console(*, stderr: bool = False) -> Console:
     return _Console(stderr=stderr, highlight=False, markup=False, emoji=False, width=width)
 
 
-def cell(value: object, style: str = "") -> Text:
-    return Text("NULL", "dim") if value is None else Text(printable(str(value)), style)
+def cell(value: object, style: str = "", keep: str = "") -> Text:
+    return Text("NULL", "dim") if value is None else Text(printable(str(value), keep), style)
 
 
-def make_table(columns: Sequence[tuple[str, bool]], rows: Iterable[Sequence[object]]) -> Table:
-    """`columns` are names, each with whether it holds numbers."""
+def make_table(
+    columns: Sequence[tuple[str, bool]], rows: Iterable[Sequence[object]], keep: str = ""
+) -> Table:
+    """`columns` are names, each with whether it holds numbers. `keep` is as in `printable`."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="bold")
     for name, is_numeric in columns:
         table.add_column(
@@ -50,7 +52,7 @@ def make_table(columns: Sequence[tuple[str, bool]], rows: Iterable[Sequence[obje
             overflow="fold",
         )
     for row in rows:
-        table.add_row(*map(cell, row))
+        table.add_row(*(cell(value, keep=keep) for value in row))
     return table
 
 
@@ -105,9 +107,9 @@ def print_summary(summary: Summary, out: Console) -> None:
     )
     section(
         "Busiest tracks",
-        ("in spans", "of the trace", "spans"),
+        ("in spans", "share", "spans"),
         [
-            (t.name, time(t.busy), share(t.busy, summary.end - summary.start), f"{t.spans:,}")
+            (t.name, time(t.busy), share(t.busy, summary.self_total), f"{t.spans:,}")
             for t in summary.tracks
         ],
     )

@@ -118,7 +118,7 @@ def _summary(call: _Call) -> object:
 def _query(call: _Call) -> object:
     from traceglass.report.rows import as_text
 
-    sql = str(call.given.get("sql", ""))
+    sql = str(call.given.get("sql", "")).encode(errors="replace").decode()
     database = call.timeline.confined_database
     database.require_read_only(sql)
     with database.cursor() as cursor:

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from traceglass import __version__, _native
 from traceglass.formats._registry import all_formats
-from traceglass.model.errors import UsageError
-from traceglass.store.staging import remove_if_unused
+from traceglass.model.errors import StoreError, UsageError
+from traceglass.store.manifest import damaged
+from traceglass.store.staging import remove, remove_if_unused
 
 _DEFAULT_MEGABYTES = 10_000
 _ENTRY_NAME = re.compile(r"[0-9a-f]{32}\.tg")
@@ -60,6 +61,16 @@ def _identity(file: Path) -> tuple[object, ...]:
         status.st_mtime_ns,
         status.st_ctime_ns,
     )
+
+
+def give_up_on(path: Path, cause: object) -> StoreError:
+    """The error for a damaged file of a store. If the store is ours, it will be made anew."""
+    for folder in (path, *path.parents):
+        if _ENTRY_NAME.fullmatch(folder.name) and folder.parent == cache_folder():
+            with suppress(OSError):
+                remove(folder)
+            return StoreError(f"{path}: the cache was damaged: {cause}. Open the trace again")
+    return damaged(path, cause)
 
 
 def mark_used(entry: Path) -> None:

@@ -11,7 +11,7 @@ import duckdb
 
 from traceglass.formats._registry import all_formats
 from traceglass.model.errors import QueryError
-from traceglass.store.manifest import damaged
+from traceglass.store.cache import give_up_on
 from traceglass.store.timeline import Timeline
 from traceglass.store.views import file_pattern, literal, view_statements
 
@@ -46,7 +46,7 @@ class Database:
         try:
             self._connection.execute(";\n".join(statements))
         except duckdb.Error as error:
-            raise damaged(timeline.sources[0].segments[0].folder.parent, error) from None
+            raise give_up_on(timeline.sources[0].segments[0].folder.parent, error) from None
 
     @contextmanager
     def cursor(self) -> Iterator[duckdb.DuckDBPyConnection]:
@@ -56,7 +56,7 @@ class Database:
             cursor.execute("SET enable_progress_bar = false")
             yield cursor
         except (duckdb.Error, RuntimeError) as error:
-            if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+            if type(error) is RuntimeError and str(error) == "Query interrupted":  # by Ctrl-C
                 raise KeyboardInterrupt from None
             raise QueryError(str(error)) from None
         finally:

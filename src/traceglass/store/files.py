@@ -15,7 +15,8 @@ import pyarrow.parquet as pq
 from traceglass import _native
 from traceglass.model.tables import Table
 from traceglass.store import arrays
-from traceglass.store.manifest import Segment, damaged, part_file
+from traceglass.store.cache import give_up_on
+from traceglass.store.manifest import Segment, part_file
 
 _Value = TypeVar("_Value")
 
@@ -54,7 +55,7 @@ def reading(path: Path) -> Iterator[None]:
         pa.ArrowException,
         _native.InputError,
     ) as error:
-        raise damaged(path, error) from None
+        raise give_up_on(path, error) from None
 
 
 class OpenFiles:

@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING
 
 from traceglass import _native
 from traceglass.formats import Builder, Follower, Format, Input
-from traceglass.formats._input import damage_of, extract_zip, is_zip
+from traceglass.formats._archives import extract, is_archive
+from traceglass.formats._input import damage_of
 from traceglass.formats._registry import all_formats, detect_format, format_named
 from traceglass.model.errors import InputError
 from traceglass.model.progress import Progress
@@ -44,7 +45,7 @@ def _unrecognised(source: Input) -> InputError:
 
 
 class Import:
-    """Fills the folder `store`. A folder or a zip archive of traces gives a source for each."""
+    """Fills the folder `store`. A folder or an archive of traces gives a source for each."""
 
     def __init__(
         self, store: Path, input_format: str | None, threads: int, progress: Progress
@@ -59,6 +60,7 @@ class Import:
         self._growing: dict[int, tuple[str, Input, Follower, SourceWriter]] = {}
         self._last: tuple[Builder, SourceWriter] | None = None
         self._skipped: list[str] = []
+        self._label = ""
 
     @property
     def is_growing(self) -> bool:
@@ -68,7 +70,7 @@ class Import:
         # Loading Arrow takes as long as decoding 100 MB, so the two are done side by side.
         threading.Thread(target=import_module, args=["pyarrow.parquet"]).start()
         self._scratch.mkdir()
-        label = str(path) if path else "standard input"
+        label = self._label = str(path) if path else "standard input"
         name = (path.absolute().name if path else None) or label
         self._add(Input(path, name, self._scratch, self._progress), label, follow)
         if self._skipped and self._last:
@@ -99,12 +101,12 @@ class Import:
 
     def _add(self, source: Input, label: str, follow: bool) -> None:
         with _naming(label, source):
-            found = None if is_zip(source) else detect_format(source)
+            found = None if is_archive(source) else detect_format(source)
             if found and not (self._format and source.is_folder and found != self._format):
                 return self._read(self._format or found, source, label, follow)
-            if is_zip(source):
+            if is_archive(source):
                 folder = Path(tempfile.mkdtemp(dir=self._scratch))
-                self._skipped += extract_zip(source.plain_path(), folder)
+                self._skipped += extract(source, folder)
                 source = Input(folder, source.name, self._scratch, self._progress)
                 if found := detect_format(source):
                     return self._read(self._format or found, source, label, follow=False)
@@ -123,11 +125,13 @@ class Import:
         for path in entries:
             inner_label = f"{label}/{path.name}"
             try:
-                is_plain_folder = path.is_dir() and not path.is_symlink() and not is_store(path)
-                if not (path.is_file() or is_plain_folder):
+                if is_store(path):
+                    raise InputError(f"{inner_label}: it is a store, which must be named by itself")
+                if not (path.is_file() or (path.is_dir() and not path.is_symlink())):
                     raise InputError(f"{inner_label}: it is neither a file nor a folder of traces")
-                source = Input(path, path.name, self._scratch, self._progress)
-                if self._scratch in folder.parents and path.is_file() and is_zip(source):
+                name = inner_label.removeprefix(f"{self._label}/")
+                source = Input(path, name, self._scratch, self._progress)
+                if self._scratch in folder.parents and path.is_file() and is_archive(source):
                     raise InputError(f"{inner_label}: an archive inside an archive is not unpacked")
                 self._add(source, inner_label, follow)
             except InputError as error:

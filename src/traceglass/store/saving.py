@@ -1,8 +1,10 @@
 """Writing a timeline, or the selected part of it, as a store of its own."""
 
 import os
+import secrets
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +19,7 @@ from traceglass.store import arrays
 from traceglass.store.files import reading
 from traceglass.store.manifest import Segment, Source, write_manifest
 from traceglass.store.segment_writer import SegmentWriter
-from traceglass.store.staging import Staging, check_target, remove, writing_to
+from traceglass.store.staging import Staging, check_target, is_staging, remove, writing_to
 from traceglass.store.timeline import Timeline
 
 
@@ -31,8 +33,6 @@ def save(timeline: Timeline, target: Path, *, overwrite: bool) -> None:
                 for source_id, source in enumerate(timeline.sources)
             ]
             write_manifest(staging.path, sources)
-            for path in (*staging.path.rglob("*"), staging.path):
-                _sync(path)
             while not staging.publish(target):
                 check_target(target, overwrite=overwrite)
                 remove(target)
@@ -40,28 +40,24 @@ def save(timeline: Timeline, target: Path, *, overwrite: bool) -> None:
             staging.close()
 
 
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
 def _save_source(timeline: Timeline, source_id: int, source: Source, store: Path) -> Source:
-    folders = [store / f"s{source_id}-{index}" for index in range(len(source.segments))]
+    # Whoever still has a replaced store open then misses its files, and does not read these.
+    prefix = f"s{source_id}-{secrets.token_hex(3)}"
+    folders = [store / f"{prefix}-{index}" for index in range(len(source.segments))]
     folders[-1] = folders[-1].with_name(f"{folders[-1].name}-tail")
-    copy = _Cut(timeline, source_id).copy if timeline.is_cut else _link
+    copy = _Cut(timeline, source_id).copy if timeline.is_cut else _copy
     return replace(source, segments=tuple(map(copy, source.segments, folders)))
 
 
-def _link(segment: Segment, folder: Path) -> Segment:
+def _copy(segment: Segment, folder: Path) -> Segment:
     folder.mkdir()
     for name in segment.files:
-        try:
-            os.link(segment.folder / name, folder / name)
-        except OSError:
-            shutil.copyfile(segment.folder / name, folder / name)
+        # Only a file that nothing else will keep is shared, so damage to one store spoils no other.
+        with suppress(OSError):
+            if is_staging(segment.folder.parent):
+                os.link(segment.folder / name, folder / name)
+                continue
+        shutil.copyfile(segment.folder / name, folder / name)
     return replace(segment, folder=folder)
 
 

@@ -22,6 +22,7 @@ from traceglass.store.staging import FolderLock, Staging, remove, writing_to
 if TYPE_CHECKING:
     from traceglass.store.timeline import Timeline
 
+_MAX_THREADS = 1024
 _ADVICE = "Free some space there, or set TRACEGLASS_CACHE_DIR to another folder"
 
 
@@ -45,8 +46,10 @@ class Session:
     def __init__(self, paths: Sequence[str | os.PathLike[str]], options: OpenOptions) -> None:
         if not paths:
             raise UsageError("give at least one trace: a file, a folder, a store, or - for a pipe")
-        if options.threads is not None and options.threads < 1:
-            raise UsageError(f"the number of threads is {options.threads}; give 1 or more")
+        if options.threads is not None and not 1 <= options.threads <= _MAX_THREADS:
+            raise UsageError(
+                f"the number of threads is {options.threads}; give 1 to {_MAX_THREADS}"
+            )
         options.selection.validate()
         self._options = options
         self._threads = options.threads or _usable_cores()
@@ -90,6 +93,8 @@ class Session:
         )
 
     def _open(self, argument: str) -> list[Source]:
+        if not argument:
+            raise UsageError("the name of a trace is empty; the current folder is `.`")
         if argument == "-":
             return self._import(None, None)
         path = Path(os.path.expanduser(argument))  # noqa: PTH111 (Path's raises on an unknown user)

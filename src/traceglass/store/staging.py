@@ -36,6 +36,18 @@ def _unused_name(parent: Path) -> Path:
     return parent / f"{_PREFIX}{secrets.token_hex(8)}"
 
 
+def is_staging(folder: Path) -> bool:
+    return folder.name.startswith(_PREFIX)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
 def remove(folder: Path) -> None:
     """Renames it first, so that nobody finds half of it."""
     shutil.rmtree(folder.rename(_unused_name(folder.parent)), ignore_errors=True)
@@ -73,6 +85,8 @@ class Staging:
 
     def publish(self, target: Path) -> bool:
         """Gives it its real name; False if a folder has that name already."""
+        for path in (*self.path.rglob("*"), self.path):
+            _sync(path)
         try:
             self.path.rename(target)
         except OSError as error:
@@ -88,6 +102,8 @@ class Staging:
 
 
 def check_target(target: Path, *, overwrite: bool) -> None:
+    if os.fsencode(target.absolute()).decode(errors="replace") != str(target.absolute()):
+        raise UsageError(f"{target}: the path of a store must be valid UTF-8. Choose another")
     if not os.path.lexists(target):
         return
     if not is_store(target) or target.is_symlink():

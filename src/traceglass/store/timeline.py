@@ -27,31 +27,38 @@ def _moved(source: Source, nanoseconds: int) -> Source:
 
 
 def _line_up(sources: Sequence[Source]) -> tuple[list[Source], list[Diagnostic]]:
-    """Puts sources on the clock of the first, if each knows its wall-clock time."""
-    origins = [
-        s.clock.origin for s in sources if s.clock.origin is not None and s.clock.offset is None
-    ]
-    if len(sources) == 1 or len(origins) < len(sources):
-        return list(sources), []
-    shifts = [origin - origins[0] for origin in origins]
-    notes = [
-        Diagnostic(
-            "aligned_by_wall_clock",
-            "info",
-            1,
-            f"Times were moved by {format_duration(shift)} to line up with {sources[0].name}",
-            source_id,
-        )
-        for source_id, shift in enumerate(shifts)
-        if shift
-    ]
-    return list(map(_moved, sources, shifts)), notes
+    """Puts sources on one clock, if each knows its wall-clock time. Those with an offset stay."""
+    origins = [source.clock.origin for source in sources if source.clock.origin is not None]
+    lined_up, notes = list(sources), []
+    if len(origins) < max(len(sources), 2):
+        message = "Its wall-clock time is unknown, so no source was lined up; --offset moves one"
+        return lined_up, [
+            Diagnostic("not_aligned", "info", 1, message, source_id)
+            for source_id, source in enumerate(sources)
+            if origins and source.clock.origin is None and source.clock.offset is None
+        ]
+    anchor = next((i for i, source in enumerate(sources) if source.clock.offset is not None), 0)
+    for source_id, source in enumerate(sources):
+        if source.clock.offset is None:
+            shift = origins[source_id] - origins[anchor]
+            lined_up[source_id] = _moved(source, shift)
+            if shift:
+                message = (
+                    f"Times were moved by {format_duration(shift)} "
+                    f"to line up with {sources[anchor].name}"
+                )
+                notes.append(Diagnostic("aligned_by_wall_clock", "info", 1, message, source_id))
+    return lined_up, notes
 
 
 def _apply_offsets(sources: list[Source], offsets: Mapping[int | str, int | str]) -> None:
     for key, offset in offsets.items():
-        name = str(key).rstrip("/").rpartition("/")[2]
-        matching = [i for i, source in enumerate(sources) if name in (source.name, str(i))]
+        typed = f"/{key}".rstrip("/")
+        matching = [
+            i
+            for i, each in enumerate(sources)
+            if typed == f"/{i}" or typed.endswith(f"/{each.name}")
+        ]
         if len(matching) != 1:
             known = ", ".join(f"{i} ({source.name})" for i, source in enumerate(sources[:8]))
             raise UsageError(f"the offset for {key!r} must name one source. They are {known}")

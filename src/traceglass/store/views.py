@@ -173,16 +173,17 @@ def _public_views(timeline: Timeline) -> dict[str, str]:
             SELECT f.from_id, f.to_id, nullif(n.name, '') AS name
             FROM stored.flows f JOIN stored.names n USING (site)
             {f"WHERE f.from_id {is_shown} AND f.to_id {is_shown}" if timeline.is_cut else ""}""",
-        "samples": f"""
+        "samples": """
             WITH RECURSIVE
-                frames AS (
-                    SELECT s.id, s.parent_id, n.name
-                    FROM stored.stacks s JOIN stored.names n USING (site) WHERE s.parent_id < s.id),
-                paths(id, stack) AS (
-                    SELECT id, [name] FROM frames WHERE parent_id % {ROW_ID_STEP} = 0
+                frames AS MATERIALIZED (FROM stored.stacks WHERE parent_id < id),
+                walk(stack, frame) AS (
+                    SELECT DISTINCT stack, stack FROM stored.samples
                     UNION ALL
-                    SELECT f.id, list_append(p.stack, f.name)
-                    FROM frames f JOIN paths p ON f.parent_id = p.id)
+                    SELECT w.stack, f.parent_id FROM walk w JOIN frames f ON f.id = w.frame),
+                paths AS (
+                    SELECT w.stack AS id, list(n.name ORDER BY f.id) AS stack
+                    FROM walk w JOIN frames f ON f.id = w.frame JOIN stored.names n USING (site)
+                    GROUP BY w.stack)
             SELECT s.track_id, s.ts, coalesce(p.stack, []) AS stack
             FROM stored.samples s LEFT JOIN paths p ON p.id = s.stack""",
         "losses": "SELECT track_id, ts, dur, nullif(count, -1) AS count FROM stored.losses",

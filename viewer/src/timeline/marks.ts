@@ -84,6 +84,7 @@ export class MarkPainter {
   private addSpans(slices: Slice[], row: number, y: number, height: number): void {
     this.raster.addRow(y, height);
     let paintedTo = -Infinity;
+    let solidTo = -Infinity;
     this.frame.eachMark(slices, row, (tile, mark, from, to) => {
       const left = Math.max(from, -1);
       const right = Math.min(to, this.frame.width + 1);
@@ -93,7 +94,12 @@ export class MarkPainter {
       const widened = exact ? clamp(left + 2, right, right + 1) : right + 1;
       // Shading tells density within a run. A thin mark on its own needs its full colour to show.
       const opacity = left > paintedTo + 2 ? 1 : FAINTEST + (1 - FAINTEST) * share;
-      this.fill(tile.label(mark), left, widened, opacity, exact);
+      // A thin mark is drawn wider than it is, which must not be at the cost of a real span.
+      const solid = exact && right - left >= 1;
+      const start = solid ? left : Math.max(left, solidTo);
+      if (start >= widened) return;
+      if (solid) solidTo = right;
+      this.fill(tile.label(mark), start, widened, opacity, exact);
       paintedTo = widened;
       if (!exact || right - left < HATCH_SPACING) return;
       const bar = { tile, mark, left, right, y, height };

@@ -103,7 +103,10 @@ class ChromeJsonDecoder : public Decoder {
     if (*scanner.at != '"') return skip_foreign_text();
     scanner.at = at_;
     Outcome outcome = parser_.parse(scanner);
-    if (parser_.fields().phase && !parser_.fields().is_container) return enter_events(at_);
+    const Fields& seen = parser_.fields();
+    if (!seen.is_container && (seen.phase || (seen.ts && (seen.pid || seen.dur)))) {
+      return enter_events(at_);
+    }
     if (outcome == Outcome::cut_short && !text_.is_last) return false;
     is_in_object_ = true;
     is_in_damage_ = false;

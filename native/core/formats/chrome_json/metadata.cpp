@@ -11,12 +11,15 @@ void Metadata::add_event(const Deferred& event) {
     return;
   }
   const std::string& name = event.name;
+  ByteReader key(std::string_view(event.thread_key).substr(1));
   const bool is_thread = name == "thread_name" || name == "thread_sort_index";
   if (!is_thread && name != "process_name" && name != "process_sort_index" &&
       name != "process_labels") {
-    return keep(name, event.args, 1);
+    // Each process may have its own; the first needs no number.
+    const int64_t pid = Identity::take_from(key).number.value_or(0);
+    const bool is_first = first_pid_.try_emplace(name, pid).first->second == pid;
+    return keep(is_first ? name : name + "[" + std::to_string(pid) + "]", event.args, 1);
   }
-  ByteReader key(std::string_view(event.thread_key).substr(1));
   TrackId id = builder_.tracks.process(Identity::take_from(key));
   if (is_thread) id = builder_.tracks.thread(id, Identity::take_from(key));
   Track& track = builder_.tracks[id];

@@ -17,6 +17,7 @@ class Metadata {
   void keep(const std::string& key, std::string_view value, int levels);
 
   Builder& builder_;
+  std::map<std::string, int64_t> first_pid_;  // by the name of an M event
 };
 
 }  // namespace traceglass::chrome_json

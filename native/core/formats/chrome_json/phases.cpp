@@ -10,8 +10,9 @@ namespace {
 
 constexpr Problem kNoPhase{"missing_phase", Severity::warning,
                            "An object among the events has no `ph` and was skipped"};
-constexpr Problem kNoTime{"missing_time", Severity::warning,
-                          "An event has no readable `ts` and was skipped"};
+constexpr Problem kNoTime{
+    "missing_time", Severity::warning,
+    "An event was skipped: its `ts` is missing, or is no number of microseconds"};
 constexpr Problem kBadDuration{"bad_duration", Severity::warning,
                                "A `dur` is negative or unreadable; the span is kept as unfinished"};
 constexpr Problem kNotNumeric{"counter_not_numeric", Severity::info,
@@ -219,6 +220,7 @@ void Phases::add_flow_point(Role role, const Fields& f) {
 }
 
 void Phases::add_counters(const Fields& f, uint64_t offset) {
+  if (!f.args.starts_with("{\"")) return batch.diagnostics.report_at_byte(kNotNumeric, offset);
   track_key(Owner::counter, f);
   key_.append(f.name);
   if (std::string_view id = f.id.empty() ? f.id2 : f.id; !id.empty()) {

@@ -1,3 +1,4 @@
+import os
 import re
 import sys
 from pathlib import Path
@@ -37,7 +38,7 @@ def import_(
             )
         name = re.sub(r"\.(gz|xz|zst|bz2)$", "", Path(traces[0]).resolve().name)
         output = Path(f"{Path(name).stem}.tg")
-    output = output.expanduser()
+    output = Path(os.path.expanduser(output))  # noqa: PTH111 (Path's raises on an unknown user)
     check_target(output, overwrite=force)
     with opened(traces, reading, workspace=output.absolute().parent) as session:
         from traceglass.store.saving import save

@@ -1,4 +1,6 @@
 import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -9,6 +11,21 @@ from traceglass.cli.output import write_data
 from traceglass.model.errors import UsageError
 
 _TABLE_ROWS = 1000
+
+
+def _interruptible(pieces: Iterator[bytes], interrupt: Callable[[], None]) -> Iterator[bytes]:
+    """DuckDB does not look for Ctrl-C once rows are flowing, so another thread waits for them."""
+    with ThreadPoolExecutor(1) as pool:
+        while True:
+            pending = pool.submit(lambda: next(pieces, None))
+            try:
+                piece = pending.result()
+            finally:
+                while not wait([pending], timeout=0.05).done:
+                    interrupt()
+            if piece is None:
+                return
+            yield piece
 
 
 def query(
@@ -38,14 +55,14 @@ def query(
         if relation is None:  # a statement that gives no rows
             write_data([b"[]\n"] if output_format == "json" else [])
         elif output_format == "json":
-            write_data(rows.as_json(relation))
+            write_data(_interruptible(rows.as_json(relation), cursor.interrupt))
         elif output_format == "csv":
-            write_data(rows.as_csv(relation, cursor))
+            write_data(_interruptible(rows.as_csv(relation, cursor), cursor.interrupt))
         else:
             from traceglass.report.terminal import console, make_table
 
             shown = rows.as_text(relation, _TABLE_ROWS)
-            console().print(make_table(shown.columns, shown.rows))
+            console().print(make_table(shown.columns, shown.rows, keep="\n"))
             if shown.is_truncated:
                 note = f"These are the first {_TABLE_ROWS:,} rows; --format csv or json gives all."
                 print(note, file=sys.stderr)
