@@ -149,6 +149,18 @@ def test_a_ring_keeps_the_end_and_the_spans_around_it(hazards, record, path):
     assert recording.column("SELECT count FROM losses") == [None]
 
 
+def test_a_small_ring_keeps_a_deep_stack_whole(hazards, record):
+    recording = record(hazards, "deep", 100_000, ring="256KB")
+    assert recording.column("SELECT DISTINCT depth FROM spans WHERE name = 'step'") == [501]
+    assert recording.value("SELECT count(dur) FROM spans WHERE name = 'level'") == 500
+
+
+def test_a_host_without_memory_counts_what_it_drops(hazards, record):
+    diagnostics = record(hazards, "without_memory", 10).diagnostics
+    assert diagnostics["records_dropped"].count == 1 + 3 * 10
+    assert "no memory" in diagnostics["empty_recording"].message
+
+
 @pytest.mark.parametrize("ring", ["0", "1MB"])
 def test_snapshots_by_call_and_by_slow_span(hazards, record, tmp_path, ring):
     asked = tmp_path / "new" / "asked.tgr"

@@ -120,6 +120,18 @@ static void squeezed(char** arguments) {
   }
 }
 
+static void without_memory(char** arguments) {
+  struct rlimit limit = {0, 0};
+  CHECK(setrlimit(RLIMIT_AS, &limit) == 0);
+  steps(arguments);
+}
+
+static void descend(int levels, char** arguments) {
+  TG_SPAN("level");
+  levels == 1 ? steps(arguments) : descend(levels - 1, arguments);
+}
+static void deep(char** arguments) { descend(500, arguments); }
+
 static void stepwise(char** arguments) {
   TG_SPAN("all");
   for (long number = 0; *arguments; ++arguments) {
@@ -147,6 +159,8 @@ int main(int argc, char** argv) {
   SCENARIO(daemon_like);
   SCENARIO(signals);
   SCENARIO(squeezed);
+  SCENARIO(without_memory);
+  SCENARIO(deep);
   SCENARIO(stepwise);
   SCENARIO(snapshots);
   return 2;

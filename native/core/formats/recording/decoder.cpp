@@ -197,7 +197,8 @@ class RecordingDecoder : public Decoder {
   void explain_if_empty() {
     if (std::ranges::any_of(writers_, [](const auto& entry) { return entry.second.has_events; }))
       return;
-    std::string reason = was_full()         ? "the disk was full"
+    std::string reason = was_full() ? "the disk was full, or the program lost access to the file"
+                         : file_.unplaced   ? "the program had no memory left for the recorder"
                          : writers_.empty() ? "the program ended as the recording began"
                                             : writers_.rbegin()->second.why_empty();
     builder_.diagnostics.report(

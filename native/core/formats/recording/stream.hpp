@@ -8,7 +8,8 @@ namespace traceglass::recording {
 inline constexpr Problem kRecordsDropped{
     "records_dropped", Severity::warning,
     "The recording could not grow, so records were dropped; free some disk space, or set "
-    "TRACEGLASS_RING"};
+    "TRACEGLASS_RING. A program also drops them when it has no memory left, or has closed the file "
+    "and cannot open it again"};
 
 TableId declare_context_switches(Builder& builder);
 

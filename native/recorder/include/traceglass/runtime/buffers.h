@@ -8,7 +8,8 @@ enum {
   TG_RT_LARGE_BUFFER = 1 << 16,
   TG_RT_CLOCK_WORDS = 3,
   TG_RT_STILL_OPEN_WORDS = 3,
-  TG_RT_RETRY_EVERY = 4096 /* records, while there is no room for a buffer */
+  TG_RT_PREAMBLE_WORDS = 40, /* at most, for CLOCK, THREAD and RESUME */
+  TG_RT_RETRY_EVERY = 4096   /* records, while there is no room for a buffer */
 };
 
 TG_RT_INLINE void tg_rt_publish(tg_rt_thread* thread, uint64_t published) {
@@ -181,14 +182,24 @@ TG_RT_COLD uint32_t tg_rt_buffer_size(const tg_rt_thread* thread, uint32_t neede
   return size;
 }
 
+/* Any buffer of a ring may come to be the oldest, so each must list all the open spans. That list
+ * may take half of a buffer. */
+TG_RT_COLD uint32_t tg_rt_room_for_context(const tg_rt_thread* thread) {
+  uint32_t depth = (uint32_t)(thread->top - thread->stack);
+  return thread->shared->ring_bytes ? 2 * (TG_RT_PREAMBLE_WORDS + depth * TG_RT_STILL_OPEN_WORDS)
+                                    : 0;
+}
+
 /* Moves on to a buffer with room for `words`. Needs the lock. */
 TG_RT_COLD int tg_rt_change_buffer(tg_rt_thread* thread, uint32_t words) {
   tg_rt_shared* shared = thread->shared;
-  uint32_t needed = words + TG_RT_SMALL_BUFFER / 4, wanted = tg_rt_buffer_size(thread, needed);
+  uint32_t needed = words + TG_RT_SMALL_BUFFER / 4;
+  uint32_t ample = needed + tg_rt_room_for_context(thread),
+           wanted = tg_rt_buffer_size(thread, ample);
   tg_rt_buffer *old = thread->buffer, *next = NULL;
   int is_dropped = old && !shared->ring_bytes && tg_rt_seal(thread) != 0;
   if (!old || shared->ring_bytes || (old->capacity < wanted && !is_dropped))
-    next = tg_rt_take_buffer(shared, needed, wanted);
+    next = tg_rt_take_buffer(shared, ample, wanted);
   if (!next && old && old->capacity >= needed) next = old;
   if (!next) return 0;
   if (is_dropped) {

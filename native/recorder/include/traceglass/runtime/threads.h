@@ -88,6 +88,8 @@ TG_RT_COLD tg_rt_thread* tg_rt_adopt_thread(void) {
   tg_rt_lock(shared);
   thread = tg_rt_self = tg_rt_new_thread(shared);
   tg_os_key_set(shared->thread_key, thread);
+  if (!thread && shared->is_open)
+    __atomic_add_fetch(&shared->header->unplaced, 1, __ATOMIC_RELAXED);
   tg_rt_unlock(shared);
   return thread;
 }
