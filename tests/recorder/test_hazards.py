@@ -67,6 +67,13 @@ def test_open_spans_show_where_it_died(hazards, record, tmp_path, how, status):
     assert recording.rows(unfinished) == [("stuck", "a.png"), ("last", None)]
 
 
+def test_an_unfinished_span_still_says_that_a_limit_dropped_its_children(hazards, record):
+    recording = record(hazards, "die", "_exit", status=3, max_depth=1)
+    assert recording.rows("SELECT name, args->>'skipped_at_least', args->>'file' FROM spans") == [
+        ("stuck", "2", "a.png")
+    ]
+
+
 def test_forked_and_executed_children_share_the_recording(hazards, path):
     run(hazards, "family", 40_000, record=path.name, cwd=path.parent)
     recording = Recording(path)

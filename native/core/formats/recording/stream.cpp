@@ -213,6 +213,9 @@ void Stream::read_item(const Item& item) {
       Link link{writer_.anchor_key(item.value), Role::identity};
       return add(thread(), {.kind = Kind::amend, .ts = time(), .links = {&link, 1}});
     }
+    case TG_RT_SKIPPED:
+      if (stack_.size() > (unlisted_ ? unlisted_at_ : 0)) stack_.back().skipped = item.value;
+      return;
     case TG_RT_OFF_CPU: {
       static constexpr std::string_view kReasons[] = {"blocked", "preempted", "sampled"};
       TableId table = declare_context_switches(builder_);
@@ -243,6 +246,15 @@ void Stream::read_flow(const Item& item, int64_t ts) {
 }
 
 void Stream::finish() {
+  for (size_t levels_up = 0; levels_up < stack_.size(); ++levels_up) {
+    uint64_t skipped = stack_.rbegin()[static_cast<ptrdiff_t>(levels_up)].skipped;
+    if (!skipped) continue;
+    std::string args = R"({"skipped_at_least":)" + std::to_string(skipped) + "}";
+    add(thread(), {.kind = Kind::amend,
+                   .ts = stamp(last_stamp_),
+                   .value = static_cast<int64_t>(levels_up),
+                   .payload = args});
+  }
   for (OpenSpan span : std::exchange(provisional_, {})) {
     const CallSite& site = writer_.site(span.site);
     begin(span, {site.id, site.args, {}});

@@ -32,6 +32,7 @@ class Stream {
   struct OpenSpan {
     uint32_t site;
     int64_t start;
+    uint64_t skipped = 0;  // at least; its end has the exact count
   };
 
   void read_records(std::string_view records, uint64_t position);

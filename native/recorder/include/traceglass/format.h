@@ -70,7 +70,8 @@ enum {
   TG_RT_FLOW_END = 0x29,
   TG_RT_ANNOTATE = 0x2a,
   TG_RT_ANCHOR = 0x2b,
-  TG_RT_OFF_CPU = 0x2c
+  TG_RT_OFF_CPU = 0x2c,
+  TG_RT_SKIPPED = 0x2d
 };
 
 /* Which optional words an item has. They follow its second word, in this order. */

@@ -108,7 +108,9 @@ TG_RT_COLD uint64_t tg_rt_count_records(const uint64_t* words, uint64_t size) {
   uint64_t count = 0;
   for (uint32_t at = 0; at < size;) {
     uint64_t kind = words[at] & 0xff, length = words[at] >> 8 & 0xffffff;
-    count += kind == TG_RT_WORD_LEAF ? 2 : kind < TG_RT_FIRST_ITEM || kind >= TG_RT_BEGIN;
+    count += kind == TG_RT_WORD_LEAF
+                 ? 2
+                 : kind < TG_RT_FIRST_ITEM || (kind >= TG_RT_BEGIN && kind != TG_RT_SKIPPED);
     at += kind < TG_RT_FIRST_ITEM || length == 0 ? 1 : (uint32_t)length;
   }
   return count;

@@ -10,7 +10,7 @@ TG_RT int tg_rt_admits(tg_rt_thread* thread, tg_rt_site* site, tg_rt_item* item)
   int is_nested = !item->track && (item->kind == TG_RT_INSTANT || item->kind == TG_RT_VALUE ||
                                    item->kind == TG_RT_SPAN);
   if (!is_nested || !tg_rt_is_muted(thread, status)) return 1;
-  ++tg_rt_counts(thread->top)->skipped;
+  tg_rt_count_skipped(thread);
   return 0;
 }
 

@@ -18,6 +18,15 @@ TG_RT tg_rt_open_span* tg_rt_counts(tg_rt_open_span* open) {
   return open;
 }
 
+/* The count goes out with the span's end. In case that never comes, so does a lower bound. */
+TG_RT void tg_rt_count_skipped(tg_rt_thread* thread) {
+  uint64_t count = ++tg_rt_counts(thread->top)->skipped;
+  if (count < 1024 ? count & (count - 1) : count % 1024) return;
+  if (thread->top->flags & (TG_RT_SCOPE_HIDDEN | TG_RT_SCOPE_PROVISIONAL)) return;
+  tg_rt_item item = tg_rt_make_item(TG_RT_SKIPPED, 0, count, NULL, 0);
+  tg_rt_write(thread, &item, 0);
+}
+
 TG_RT_INLINE int tg_rt_is_muted(const tg_rt_thread* thread, uint32_t status) {
   return thread->muted && (status & TG_STATUS_FORCED) != TG_STATUS_FORCED;
 }
@@ -82,7 +91,7 @@ TG_RT __attribute__((noinline)) tg_span tg_rt_begin_generally(tg_rt_site* site, 
     /* neither recorded nor counted */
   } else if (tg_rt_is_muted(thread, status) || tg_rt_exceeds_limit(thread) ||
              thread->top + 1 == thread->stack_end) {
-    tg_rt_counts(thread->top)->skipped += status & TG_STATUS_ON;
+    if (status & TG_STATUS_ON) tg_rt_count_skipped(thread);
   } else {
     if (!(status & TG_STATUS_ON)) flags = TG_RT_SCOPE_HIDDEN, count = 0;
     if (status & TG_STATUS_SKIP_NESTED) flags |= TG_RT_SCOPE_MUTES, ++thread->muted;
