@@ -15,19 +15,23 @@ size_t byte_size(const std::vector<T>& items) {
 
 }  // namespace
 
-std::unique_ptr<SpanChunk> SpanChunks::fresh_chunk() {
+std::unique_ptr<SpanChunk> SpanChunks::spare_chunk() {
   if (spare_.empty()) return std::make_unique<SpanChunk>();
   auto chunk = std::move(spare_.back());
   spare_.pop_back();
   return chunk;
 }
 
-SpanChunk& SpanChunks::append() { return *(slots_.emplace_back().chunk = fresh_chunk()); }
+SpanChunk& SpanChunks::append() {
+  SpanChunk& chunk = *(slots_.emplace_back().chunk = spare_chunk());
+  chunk.clear();
+  return chunk;
+}
 
 SpanChunk& SpanChunks::load(uint32_t index) {
   Slot& slot = slots_[index];
   if (slot.chunk) return *slot.chunk;
-  slot.chunk = fresh_chunk();
+  slot.chunk = spare_chunk();
   uint64_t offset = slot.offset;
   for_each_vector(*slot.chunk, [&](auto& items, int which) {
     items.resize(slot.sizes[which]);
@@ -58,10 +62,7 @@ void SpanChunks::park(uint32_t index) {
   discard(index);
 }
 
-void SpanChunks::discard(uint32_t index) {
-  slots_[index].chunk->clear();
-  spare_.push_back(std::move(slots_[index].chunk));
-}
+void SpanChunks::discard(uint32_t index) { spare_.push_back(std::move(slots_[index].chunk)); }
 
 void SpanChunks::clear() {
   slots_.clear();

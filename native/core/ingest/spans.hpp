@@ -112,7 +112,8 @@ class SpanChunks {
     size_t sizes[4] = {};
     std::vector<std::function<void(SpanChunk&)>> edits;
   };
-  std::unique_ptr<SpanChunk> fresh_chunk();
+  // It still has its old content, so that load() need not initialise what it overwrites.
+  std::unique_ptr<SpanChunk> spare_chunk();
 
   std::vector<Slot> slots_;
   std::vector<std::unique_ptr<SpanChunk>> spare_;

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -35,6 +36,8 @@ def opened(
     warn: bool = True,
 ) -> Iterator[Session]:
     """Opens the traces behind a progress bar, and warns of any damage."""
+    # NumPy's threads for linear algebra would spin for a while on the cores that an import needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from traceglass.cli.progress import progress_bar
     from traceglass.model.selection import Selection
     from traceglass.store.session import OpenOptions, Session

@@ -2,8 +2,9 @@
 
 import os
 import threading
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from types import TracebackType
@@ -21,6 +22,7 @@ _FEW_VALUES = ("site", "depth", "parent_distance")
 _MOSTLY_REPEATED = ("track_id", "child_dur", "extra_rows")  # zstd alone does best on these
 _SEARCHED_BY = ("id", "track_id", "ts", "from_id", "to_id", "from_ts", "to_ts")
 _WRITEBACK_BYTES = 1 << 20
+_BATCHES_BEHIND = 3
 
 
 def _encoding(column: Column) -> str | None:
@@ -58,7 +60,9 @@ def _start_writeback(path: Path) -> None:
 class _TableFile:
     """One part of one table. Each batch becomes a row group."""
 
-    def __init__(self, folder: Path, table: Table, part: int) -> None:
+    def __init__(self, folder: Path, table: Table, part: int, encoder: Executor | None) -> None:
+        self._encoder = encoder
+        self._encoding: deque[Future[None]] = deque()
         self.table = table
         self.rows = 0
         self._part = part
@@ -74,14 +78,25 @@ class _TableFile:
         ]
 
     def write(self, batch: pa.Table) -> None:
-        self._parquet.write_table(batch, row_group_size=batch.num_rows)
+        if self._encoder is None:
+            self._parquet.write_table(batch, batch.num_rows)
+        else:
+            self._wait_for_encoder(_BATCHES_BEHIND)
+            self._encoding.append(
+                self._encoder.submit(self._parquet.write_table, batch, batch.num_rows)
+            )
         self.rows += batch.num_rows
         for tree, columns, path in self._trees:
             tree.add(arrays.row_group(batch, columns))
             self._append_tiles(tree, path)
 
+    def _wait_for_encoder(self, may_remain: int) -> None:
+        while len(self._encoding) > may_remain:
+            self._encoding.popleft().result()
+
     def finish(self) -> list[tuple[Any, ...]]:
         """Gives its rows of TILE_ROOTS."""
+        self._wait_for_encoder(0)
         self._parquet.close()
         _start_writeback(self._path)
         roots = []
@@ -102,9 +117,10 @@ class _TableFile:
 
 
 class PartWriter:
-    """The files of one part, written by one thread."""
+    """The files of one part, written by one thread; with `write_behind`, a second encodes them."""
 
-    def __init__(self, segment: "SegmentWriter", part: int) -> None:
+    def __init__(self, segment: "SegmentWriter", part: int, write_behind: bool) -> None:
+        self._encoder = ThreadPoolExecutor(1) if write_behind else None
         self._segment = segment
         self._part = part
         self._files: dict[str, _TableFile] = {}
@@ -112,7 +128,9 @@ class PartWriter:
     def write(self, table: Table, batch: pa.Table) -> None:
         """Rows must come by track, and in time order within each."""
         if table.name not in self._files:
-            self._files[table.name] = _TableFile(self._segment.folder, table, self._part)
+            self._files[table.name] = _TableFile(
+                self._segment.folder, table, self._part, self._encoder
+            )
         self._files[table.name].write(batch)
 
     def __enter__(self) -> "PartWriter":
@@ -125,6 +143,8 @@ class PartWriter:
             for file in self._files.values() if error is None else ():
                 self._segment.note(file.table, file.rows, file.finish())
         finally:
+            if self._encoder:
+                self._encoder.shutdown()
             for file in self._files.values():
                 file.abandon()
 
@@ -137,8 +157,8 @@ class SegmentWriter:
         self._roots: list[tuple[Any, ...]] = []
         self._lock = threading.Lock()
 
-    def part(self, number: int) -> PartWriter:
-        return PartWriter(self, number)
+    def part(self, number: int, *, write_behind: bool = False) -> PartWriter:
+        return PartWriter(self, number, write_behind)
 
     def note(self, table: Table, rows: int, roots: Sequence[tuple[Any, ...]] = ()) -> None:
         with self._lock:

@@ -95,7 +95,8 @@ class SourceWriter:
                 written[number] += rows
                 progress(f"Indexing {self._name}", sum(written), native.event_count)
 
-            with writer.part(number) as part:
+            # One huge track is one part, which would leave the other cores idle.
+            with writer.part(number, write_behind=native.part_count < self._threads) as part:
                 native.write_part(number, self._sink(part, count))
 
         with ThreadPoolExecutor(self._threads) as pool:
