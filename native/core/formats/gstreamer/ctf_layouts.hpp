@@ -1,0 +1,37 @@
+// The layouts of GstShark's events, and reading one event by its layout.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/gstreamer/pipeline.hpp"
+
+namespace traceglass::gstreamer {
+
+inline constexpr size_t kMaxFields = 1024;
+inline constexpr size_t kMaxNameBytes = 1024;
+
+struct Layout {
+  std::optional<Metric> metric = {};  // none for an event that can only be stepped over
+  // A character for each field: s for a string, f for a float, or an integer's size in bytes.
+  std::string types = {};
+  std::vector<std::string> names = {};
+};
+
+// Each line is an event that the metadata declares: its id, its name, and type:name for each field.
+std::map<uint32_t, Layout> declared_layouts(const std::string& lines);
+
+// What an id has meant in any release, the likeliest first. Empty for an unknown id.
+const std::vector<Layout>& possible_layouts(uint32_t id);
+
+struct Fields {
+  std::vector<std::string_view> texts;
+  std::vector<int64_t> integers;
+  std::vector<float> reals;
+
+  enum class Outcome { read, cut, invalid };
+  Outcome read(const Layout& layout, ByteReader& in);
+};
+
+}  // namespace traceglass::gstreamer

@@ -1,0 +1,156 @@
+// The output of GST_DEBUG=GST_TRACER:7, among any other text. A record's line reads
+//   0:00:00.037134467 17269 0x55b3c37d2860 TRACE GST_TRACER :0:: proctime, element=...;
+// or, from Android's logcat,
+//   V GStreamer+GST_TRACER: 0:00:00.037134467 0x55b3c37d2860 :0:: proctime, element=...;
+
+#include "formats/decoder.hpp"
+#include "formats/gstreamer/records.hpp"
+#include "util/errors.hpp"
+
+namespace traceglass::gstreamer {
+namespace {
+
+constexpr size_t npos = std::string_view::npos;
+constexpr size_t kMaxLineBytes = 1 << 20;
+constexpr std::string_view kCategory = "GST_TRACER", kNoLocation = ":0::";
+constexpr std::string_view kBlanks = " \t\r";
+constexpr int64_t kRestartStep = 1'000'000'000;
+
+constexpr Problem kBadRecord{"bad_record", Severity::warning,
+                             "A tracer's record is malformed and was skipped"};
+constexpr Problem kLongLine{"long_line", Severity::warning,
+                            "A line of more than 1 MiB was skipped"};
+constexpr Problem kOtherLines{"other_lines", Severity::info,
+                              "Lines that no tracer wrote were passed over"};
+constexpr Problem kSeveralRuns{
+    "several_runs", Severity::warning,
+    "The log holds several processes or runs, and their figures are mixed. Give each a file of "
+    "its own, as with GST_DEBUG_FILE=trace-%p.log"};
+
+std::string_view take_word(std::string_view& text) {
+  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+  std::string_view word = text.substr(0, text.find_first_of(kBlanks));
+  text.remove_prefix(word.size());
+  return word;
+}
+
+struct Prefix {
+  std::optional<int64_t> ts, pid, thread;
+
+  // Anything may come first: a journal's date, or a program's unfinished line.
+  explicit Prefix(std::string_view text) {
+    for (std::string_view word; !(word = take_word(text)).empty();) {
+      if (auto time = clock_time_ending(word)) {
+        ts = time, pid = thread = std::nullopt;
+      } else if (auto number = parse_integer(word); number && ts) {
+        (word.starts_with("0x") || pid ? thread : pid) = number;
+      }
+    }
+  }
+
+  static std::optional<int64_t> clock_time_ending(std::string_view word) {
+    if (word.size() < 17) return std::nullopt;
+    size_t start = word.find_last_not_of("0123456789", word.size() - 17) + 1;
+    // Hours have no leading zero, so digits before a final 0 may be another writer's.
+    if (start && word[word.size() - 17] == '0') start = word.size() - 17;
+    return parse_clock_time(word.substr(start));
+  }
+};
+
+class LogDecoder final : public Decoder {
+ public:
+  explicit LogDecoder(DecoderContext context)
+      : builder_(context.builder), records_(context.builder) {}
+
+  void feed(std::string_view bytes) override {
+    for (size_t end; (end = bytes.find('\n')) != npos; bytes.remove_prefix(end + 1)) {
+      std::string_view line = bytes.substr(0, end);
+      if (!unfinished_.empty()) line = keep(line);
+      read_line(line, kBadRecord);
+      unfinished_.clear();
+    }
+    keep(bytes);
+  }
+
+  void finish() override {
+    if (!unfinished_.empty()) read_line(unfinished_, kCutOff);
+    if (!latest_) {
+      throw InputError(
+          "it holds no record of a GStreamer tracer. Run the pipeline with GST_DEBUG=GST_TRACER:7 "
+          "and a tracer, as in GST_TRACERS=\"latency(flags=pipeline+element);stats\"");
+    }
+    if (pid_) builder_.metadata["pid"] = std::to_string(*pid_);
+    records_.finish();
+  }
+
+ private:
+  std::string_view keep(std::string_view part) {
+    return unfinished_.append(part.substr(0, kMaxLineBytes + 1 - unfinished_.size()));
+  }
+
+  void read_line(std::string_view line, const Problem& if_malformed) {
+    ++line_number_;
+    if (line.size() > kMaxLineBytes) return report(kLongLine);
+    if (line.find(kCategory) == npos) return report(kOtherLines);
+    line = without_colour(line);
+    // A writer that was interrupted leaves its line to run into the next one.
+    for (size_t marker = line.find(kNoLocation); marker != npos;) {
+      std::string_view prefix = line.substr(0, marker);
+      line.remove_prefix(marker + kNoLocation.size());
+      marker = line.find(kNoLocation);
+      if (prefix.find(kCategory) == npos) continue;
+      std::string_view text = line.substr(0, marker);
+      if (marker != npos) text = text.substr(0, text.rfind(';') + 1);
+      if (!read_record(Prefix(prefix), text)) report(if_malformed);
+      if (marker == npos) return;
+    }
+    // What is left is the tracing system's own talk, which has a source location.
+    bool is_talk = line.find(".c:") != npos || line.find(" TRACE ") == npos;
+    report(is_talk ? kOtherLines : if_malformed);
+  }
+
+  bool read_record(const Prefix& prefix, std::string_view text) {
+    text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+    if (text.substr(0, text.find(',')).ends_with(".class")) return true;
+    if (!prefix.ts || !record_.parse(text)) return false;
+    records_.add({*prefix.ts, prefix.thread.value_or(kUnset)}, record_);
+    if (!record_.ok()) return false;
+    bool is_other_process = prefix.pid && pid_ && prefix.pid != pid_;
+    bool has_restarted = latest_ && *prefix.ts < std::min(*latest_ - kRestartStep, *latest_ / 2);
+    if ((is_other_process || has_restarted) && !std::exchange(is_mixed_, true)) {
+      report(kSeveralRuns);
+    }
+    if (!pid_) pid_ = prefix.pid;
+    latest_ = prefix.ts;
+    return true;
+  }
+
+  std::string_view without_colour(std::string_view line) {
+    if (line.find('\x1b') == npos) return line;
+    plain_.clear();
+    for (size_t escape; (escape = line.find('\x1b')) != npos;) {
+      plain_.append(line.substr(0, escape));
+      size_t last = line.find_first_not_of("[0123456789;", escape + 1);
+      line.remove_prefix(last == npos ? line.size() : last + 1);
+    }
+    return plain_.append(line);
+  }
+
+  void report(const Problem& problem) {
+    bool is_first = !builder_.diagnostics.entries().contains(problem.code);
+    builder_.diagnostics.report(problem, is_first ? "at line " + std::to_string(line_number_) : "");
+  }
+
+  Builder& builder_;
+  Records records_;
+  Structure record_;
+  std::string unfinished_, plain_;
+  int64_t line_number_ = 0;
+  std::optional<int64_t> pid_, latest_;
+  bool is_mixed_ = false;
+};
+
+const bool registered = register_decoder<LogDecoder>("gstreamer_log");
+
+}  // namespace
+}  // namespace traceglass::gstreamer
