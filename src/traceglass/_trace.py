@@ -15,6 +15,7 @@ from traceglass.store.timeline import Timeline
 
 if TYPE_CHECKING:
     from traceglass.analysis.summary import Summary
+    from traceglass.model.findings import Finding
     from traceglass.server.viewer import Viewer
     from traceglass.store.result import Result
 
@@ -87,6 +88,12 @@ class Trace:
         from traceglass.analysis.summary import summarize
 
         return summarize(self._timeline, top)
+
+    def diagnose(self) -> list[Finding]:
+        """What holds the traced program back, with evidence and advice; the worst first."""
+        from traceglass.analysis.diagnose import diagnose
+
+        return diagnose(self._timeline)
 
     def view(
         self, *, port: int | None = None, host: str = "127.0.0.1", browser: bool = True

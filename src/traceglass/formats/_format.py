@@ -1,9 +1,16 @@
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from traceglass.formats._builder import Builder
 from traceglass.formats._input import Input
+from traceglass.model.findings import Finding
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Query = Callable[[str], "pa.Table"]
+"""Runs SQL over the open timeline."""
 
 
 class Follower(Protocol):
@@ -36,3 +43,6 @@ class Format:
 
     follow: Callable[[Input, Builder], Follower | None] | None = None
     """Gives a Follower if the input is still growing; otherwise None, leaving the builder alone."""
+
+    diagnose: Callable[[Query, int], Iterable[Finding]] | None = None
+    """Gives the findings, most important first, for the source that has this id."""
