@@ -1,0 +1,52 @@
+"""GstShark's CTF folders and GStreamer's tracer logs; see docs/gstreamer.md.
+
+They are one format because they fill the same tables. The decoders are in
+native/core/formats/gstreamer.
+"""
+
+import re
+from collections.abc import Iterable
+
+from traceglass.formats._builder import Builder
+from traceglass.formats._decoding import decode
+from traceglass.formats._format import Format, Query
+from traceglass.formats._input import Input
+from traceglass.formats.gstreamer.shark import is_shark, read_shark
+from traceglass.formats.gstreamer.views import VIEWS
+from traceglass.model.findings import Finding
+
+_CLOCK_TIME = rb"\d:\d\d:\d\d\.\d{9}\s"
+_LOG_LINE = (
+    rb"GStreamer\+\w+.{0,16}" + _CLOCK_TIME + rb"|" + _CLOCK_TIME + rb".{1,40}(0x|\s0000)[\da-fA-F]"
+    rb".{1,40}(ERROR|WARN|FIXME|INFO|DEBUG|LOG|TRACE)"
+)
+
+
+def _detect(source: Input) -> float:
+    if is_shark(source):
+        return 1
+    # Other formats may quote such a line, and they know their own start.
+    return 0.6 if re.search(_LOG_LINE, source.head) else 0
+
+
+def _read(source: Input, builder: Builder) -> None:
+    if is_shark(source):
+        read_shark(source, builder)
+    else:
+        decode("gstreamer_log", source, builder)
+
+
+def _diagnose(query: Query, source_id: int) -> Iterable[Finding]:
+    from traceglass.formats.gstreamer.diagnoses import diagnose
+
+    return diagnose(query, source_id)
+
+
+FORMAT = Format(
+    name="gstreamer",
+    description="GstShark folder, or GStreamer tracer log",
+    detect=_detect,
+    read=_read,
+    views=VIEWS,
+    diagnose=_diagnose,
+)

@@ -1,0 +1,101 @@
+"""What holds a pipeline back. It reads only the gst_* views, so any tracer's data will do."""
+
+from typing import Any
+
+from traceglass.formats._format import Query
+from traceglass.formats.gstreamer.diagnoses import limits, pauses, topology
+from traceglass.formats.gstreamer.diagnoses.elements import SECOND
+from traceglass.formats.gstreamer.diagnoses.loading import Run
+from traceglass.formats.gstreamer.diagnoses.stages import Stage
+from traceglass.model.findings import Finding
+
+_RANKED = 15
+_TRACERS = (
+    'Record with GST_TRACERS="latency(flags=pipeline+element);stats", or with GstShark\'s '
+    '"proctime;interlatency;queuelevel;buffer;framerate".'
+)
+
+
+def _stages(run: Run) -> list[Stage]:
+    elements = run.elements
+    if not run.has_graph and not any(len(each.timings.end) for each in elements):
+        return []
+    elements = topology.in_flow_order(elements + topology.infer_links(elements))
+    topology.mark_threads(elements)
+    return [Stage(each) for each in elements if each.starts_thread and len(each.output.ts) > 1]
+
+
+def _limits(run: Run, stages: list[Stage]) -> list[Finding]:
+    findings: list[Finding] = []
+    victims: dict[str, Finding] = {}
+    slowed = set()  # by a bottleneck
+    others = []
+    for stage in stages:
+        limit = limits.find_limit(stage)
+        found = list(limits.explain_limit(run, limit)) if limit else []
+        findings += found
+        if not limit or not found:
+            others.append(stage)
+        elif found[0].kind == "bottleneck":
+            for above in (stage.head, *stage.head.upstream()):
+                slowed.update((above, *above.downstream()))
+            victims |= {v.subject: v for v in limits.back_pressure(limit, found[0].subject)}
+    for stage in others:
+        hidden = limits.hidden_limit(stage) if stage.head in slowed else None
+        findings += limits.explain_limit(run, hidden) if hidden else limits.busy(stage)
+    findings.sort(key=lambda each: -each.evidence.get("time_ns", SECOND))
+    return findings + list(victims.values())
+
+
+def _ranking(stages: list[Stage]) -> list[dict[str, Any]]:
+    rows = [
+        {
+            "element": element.name,
+            "busy_share": round(float(work.sum() / max(stage.cycles.sum(), 1)), 4),
+            "mean_ns": round(float(element.work.took.mean())),
+            "max_ns": round(float(element.work.took.max())),
+            "buffers": len(element.work.took),
+        }
+        for stage in stages
+        for element, work in stage.work.items()
+    ]
+    return sorted(rows, key=lambda row: row["busy_share"], reverse=True)[:_RANKED]
+
+
+def _overview(stages: list[Stage], is_healthy: bool) -> Finding:
+    if not any(len(stage.cycles) >= limits.FEWEST_CYCLES for stage in stages):
+        return Finding(
+            kind="too_little_data",
+            subject="pipeline",
+            severity="warning",
+            message="The trace does not show enough buffers passing through elements to judge by.",
+            advice=_TRACERS,
+        )
+    message = "Nothing holds the pipeline back. " if is_healthy else ""
+    advice = ""
+    if all(stage.stated_media is None for stage in stages):
+        message = message.replace("Nothing", "No timed element")
+        advice = "The trace lacks the buffers' timestamps, so a slow source or sink can be missed. "
+        advice += _TRACERS
+    return Finding(
+        kind="ranking",
+        subject="pipeline",
+        severity="info",
+        message=f"{message}The elements are ranked by their share of the time, without the queues.",
+        advice=advice,
+        evidence={"elements": _ranking(stages)},
+    )
+
+
+def diagnose(query: Query, source_id: int) -> list[Finding]:
+    run = Run(query, source_id)
+    stages = _stages(run)
+    stalls = [pauses.stall(run, *each) for each in pauses.find_pauses(stages).items()]
+    findings = [*pauses.stuck(run, stages), *_limits(run, stages)]
+    blamed = {each.subject for each in findings if each.severity != "info"}
+    findings += sorted(stalls, key=lambda each: -each.evidence["pause_ns"])
+    for stage in stages:
+        if stage.head.dropped:
+            findings.append(limits.dropped_buffers(run, stage))
+        findings += (each for each in pauses.jitter(run, stage) if each.subject not in blamed)
+    return [*findings, _overview(stages, all(each.severity == "info" for each in findings))]
