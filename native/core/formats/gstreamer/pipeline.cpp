@@ -32,7 +32,11 @@ const Shape& shape_of(Metric metric) {
   static const std::vector<Column> path = {{"time_ns", Type::int64}, {"from_pad", Type::text}};
   static const std::array<Shape, kMetricCount> shapes{{
       {"proctime", "processing time", "ns", element, time},
-      {"element_latency", "latency", "ns", element, time},
+      {"element_latency",
+       "latency to ",
+       "ns",
+       element,
+       {{"time_ns", Type::int64}, {"pad_name", Type::text}}},
       {"queuelevel", "queue level", "buffers", element,
        integers({"buffers", "max_buffers", "bytes", "max_bytes", "time_ns", "max_time_ns"})},
       {"buffer", "buffer size", "bytes", pad,
@@ -105,6 +109,12 @@ void Pipeline::add_latency(Metric metric, Moment at, std::string_view from_pad,
                            std::string_view to_pad, int64_t time) {
   row_.int64(time).text(from_pad);
   add_row(series(metric, to_pad, from_pad), at);
+}
+
+void Pipeline::add_element_latency(Moment at, std::string_view element, std::string_view pad,
+                                   int64_t time) {
+  row_.int64(time).text(pad);
+  add_row(series(Metric::element_latency, element, pad), at);
 }
 
 void Pipeline::add_level(Moment at, std::string_view queue, const QueueLevel& level) {

@@ -50,11 +50,12 @@ class Pipeline {
  public:
   explicit Pipeline(Builder& builder);
 
-  // proctime and element_latency of an element; scheduletime, framerate and bitrate of a pad.
+  // proctime of an element; scheduletime, framerate and bitrate of a pad.
   void add_value(Metric metric, Moment at, std::string_view subject, int64_t value);
   // interlatency and latency.
   void add_latency(Metric metric, Moment at, std::string_view from_pad, std::string_view to_pad,
                    int64_t time);
+  void add_element_latency(Moment at, std::string_view element, std::string_view pad, int64_t time);
   void add_level(Moment at, std::string_view queue, const QueueLevel& level);
   void add_buffer(Moment at, std::string_view pad, const Buffer& buffer);
   void add_cpu_load(Moment at, int32_t cpu, double load);

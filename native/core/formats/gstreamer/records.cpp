@@ -9,6 +9,10 @@ constexpr Problem kUnnamed{
     "unnamed_object", Severity::warning,
     "The log lacks the line that names an element or a pad, so it goes by its number"};
 
+constexpr Problem kEqualNames{
+    "equal_names", Severity::warning,
+    "Elements in different bins have the same name, so their figures are mixed"};
+
 struct PlainRecord {
   std::string_view name, subject, value;
   Metric metric;
@@ -19,7 +23,6 @@ constexpr PlainRecord kPlainRecords[] = {
     {"scheduletime", "pad", "time", Metric::scheduletime},
     {"framerate", "pad", "fps", Metric::framerate},
     {"bitrate", "pad", "bitrate", Metric::bitrate},
-    {"element-latency", "element", "time", Metric::element_latency},
 };
 
 }  // namespace
@@ -68,6 +71,13 @@ bool Records::add_shark(Moment at, Structure& record) {
 }
 
 bool Records::add_latency(Moment at, Structure& record) {
+  if (record.name() == "element-latency") {
+    std::string_view element = record.text("element"), pad = record.text("src");
+    int64_t time = record.integer("time"), address = record.integer_or("element-id", 0);
+    if (!record.ok()) return true;
+    check_unique(element, address);
+    return pipeline_.add_element_latency(at, element, pad, time), true;
+  }
   if (record.name() != "latency") return false;
   // Before GStreamer 1.16 there is no field for the element; the pad reads `element_pad`.
   auto pad_name = [&](std::string_view element, std::string_view pad) {
@@ -120,7 +130,9 @@ void Records::add_stats_buffer(Moment at, Structure& record) {
                 record.buffer_flags("buffer-flags")};
   if (!record.ok()) return;
   Pad from{element(owner).name, pad(own).name};
-  pipeline_.add_buffer(at, from.full_name(), buffer);
+  std::string pad_name = from.full_name();
+  pipeline_.add_buffer(at, pad_name, buffer);
+  if (!element(owner).is_bin) check_unique(pad_name, owner);
   if (peer == kNoIndex || pad(own).is_sink) return;  // a sink pad pulled it
 
   // A push through ghost pads is several pushes of one thread. The link joins its two real ends.
@@ -144,6 +156,15 @@ void Records::add_instant(Moment at, Structure& record) {
   Site site{.name = record.has("name") ? record.text("name") : record.name(),
             .category = record.name()};
   if (record.ok()) pipeline_.add_instant(at.ts, owner, site, record.to_json());
+}
+
+void Records::check_unique(std::string_view name, int64_t identity) {
+  uint32_t id = names_.intern(name);
+  if (id == identities_.size()) identities_.push_back(identity);
+  if (identities_[id] != identity && identities_[id] != kUnset) {
+    diagnostics_.report(kEqualNames, "for " + std::string(name));
+    identities_[id] = kUnset;
+  }
 }
 
 const Records::NumberedElement& Records::element(int64_t index) {

@@ -35,6 +35,7 @@ class Records {
   bool add_stats(Moment at, Structure& record);
   void add_stats_buffer(Moment at, Structure& record);
   void add_instant(Moment at, Structure& record);
+  void check_unique(std::string_view name, int64_t identity);
   const NumberedElement& element(int64_t index);
   NumberedPad& pad(int64_t index);
 
@@ -42,6 +43,8 @@ class Records {
   Pipeline pipeline_;
   std::map<int64_t, NumberedElement> elements_;
   std::map<int64_t, NumberedPad> pads_;
+  Interner names_;
+  std::vector<int64_t> identities_;                          // of whoever had each name first
   std::map<int64_t, std::pair<int64_t, Pad>> entering_bin_;  // by thread: where the push began
 };
 

@@ -28,7 +28,7 @@ _HEADER = _optional(
 
 VIEWS = f"""
     {_view("proctime", f"r.name AS element, {_TIME}")}
-    {_view("element_latency", f"r.name AS element, {_TIME}")}
+    {_view("element_latency", f"r.name AS element, {_TIME}, r.pad_name")}
     {_view("queuelevel", f"r.name AS queue, {_LEVELS}")}
     {_view("buffer", f"r.name AS pad, {_HEADER}", of_pad=True)}
     {_view("scheduletime", f"r.name AS pad, {_TIME}", of_pad=True)}

@@ -94,12 +94,14 @@ class Element:
     arrivals: Times = field(default_factory=lambda: NOTHING)  # at a sink
     is_origin: bool = False
     has_own_thread: bool = False
+    feeds_busy_thread: bool = False
+    """What marks a queue where neither its type nor its name does."""
 
     @property
     def is_queue(self) -> bool:
         if self.type or self.levels:
             return self.type in _QUEUE_TYPES or self.levels is not None
-        return bool(_QUEUE_NAME.search(self.name))
+        return self.feeds_busy_thread or bool(_QUEUE_NAME.search(self.name))
 
     @property
     def is_sink(self) -> bool:
@@ -114,8 +116,10 @@ class Element:
         """The pad that pushed most."""
         return max(self.pads.values(), key=lambda pad: len(pad.ts))
 
-    @cached_property
+    @property
     def pushes(self) -> Times:
+        if len(self.pads) == 1:
+            return self.output.ts
         return np.sort(np.concatenate([NOTHING, *(pad.ts for pad in self.pads.values())]))
 
     @cached_property

@@ -51,9 +51,9 @@ class Run:
 
     def element(self, name: str, pad: str = "") -> Element:
         kind, properties = self._described.get(name, ("", None))
-        # Each stream through a multiqueue is a queue of its own.
-        is_multiqueue = kind == "GstMultiQueue" or (not kind and name.startswith("multiqueue"))
-        key = name, pad.rpartition("_")[2] if is_multiqueue else ""
+        # Each stream through these is on its own, from sink_N to src_N.
+        has_lanes = re.match("(gst)?(multiqueue|streamsynchronizer)", kind or name, re.IGNORECASE)
+        key = name, pad.rpartition("_")[2] if has_lanes else ""
         if key not in self._elements:
             self._elements[key] = Element(name, kind, json.loads(properties or "{}"))
         return self._elements[key]
@@ -117,16 +117,21 @@ class Run:
                 self.element(named[1], named[2]).is_origin = True
 
     def _read_elements(self) -> None:
-        for view in ("gst_proctime", "gst_element_latency"):
-            for (name,), (ts, threads, took) in self._series(
-                view, "element", "thread", "time_ns", where="time_ns >= 0"
-            ):
-                element = self.element(name)
+        for (name, pad), (ts, threads, took) in self._series(
+            "gst_element_latency", "element, pad_name", "thread", "time_ns", where="time_ns >= 0"
+        ):
+            element = self.element(name, pad)
+            both = np.concatenate([element.timings, (ts, took)], axis=1)
+            element.timings = Timings(*both[:, np.argsort(both[0], kind="stable")])
+            element.follows_buffers = True
+            self._add_pad(name, pad, ts, threads)
+        for (name,), (ts, threads, took) in self._series(
+            "gst_proctime", "element", "thread", "time_ns", where="time_ns >= 0"
+        ):
+            if not (element := self.element(name)).follows_buffers:
                 element.timings = Timings(ts, took)
-                element.follows_buffers = view == "gst_element_latency"
-                if not element.pads:
-                    is_partial = element.is_queue and not element.follows_buffers
-                    self._add_pad(name, "src", ts, threads, is_partial=is_partial)
+            if not element.pads:
+                self._add_pad(name, "src", ts, threads, is_partial=element.is_queue)
         for (name,), (ts, threads, buffers, limit, is_full) in self._series(
             "gst_queuelevel", "queue", "thread", "buffers", "max_buffers", _IS_FULL
         ):

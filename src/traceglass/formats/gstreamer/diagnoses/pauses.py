@@ -115,7 +115,7 @@ def _last_holder(stage: Stage) -> tuple[Element, float] | None:
     """The element that took the stage's last buffer and did not pass it on."""
     for element in stage.workers:
         entries, pushes = element.entries, element.pushes
-        if len(entries) and entries[-1] > pushes[-1] and not element.followers == []:
+        if len(entries) and entries[-1] > pushes[-1]:
             # One that passes on only some of its buffers may just have ended on another.
             if np.sum(entries > pushes[-2 if len(pushes) > 1 else -1]) <= 2:
                 return element, entries[-1]
@@ -169,7 +169,8 @@ def jitter(run: Run, stage: Stage) -> Iterator[Finding]:
     """Delays of more than a whole cycle that keep coming back."""
     cycle = float(np.mean(stage.cycles[stage.counts])) if stage.counts.any() else np.inf
     delays = {element: (work, "takes") for element, work in stage.work.items()}
-    if stage.is_source and stage.figures(slice(None)).blocked < 0.05:
+    is_seen = stage.is_source and not stage.head.output.is_partial
+    if is_seen and stage.figures(slice(None)).blocked < 0.05:
         rest = stage.cycles - sum(stage.work.values(), np.zeros(len(stage.cycles)))
         delays[stage.head] = rest, "leaves a gap of"
     for element, (times, verb) in delays.items():

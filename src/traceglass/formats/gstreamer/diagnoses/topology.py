@@ -98,7 +98,6 @@ def _complete_input(element: Element) -> None:
     for pad in element.inputs:
         if pad.is_partial and not element.is_queue and len(element.timings.end) >= len(pad.ts):
             pad.ts, pad.is_partial = np.sort(element.timings.start), pad.owner.is_queue
-            pad.owner.__dict__.pop("pushes", None)
 
 
 def _busy_share(element: Element) -> float:
@@ -118,6 +117,7 @@ def mark_threads(elements: list[Element]) -> None:
             element.has_own_thread = theirs != own
         elif not element.type:  # one thread cannot be busy for more than all of the time
             element.has_own_thread = after > 0.2 and _busy_share(element) + after > 1.15
+        element.feeds_busy_thread = element.has_own_thread and after > 0.75
         if not element.has_own_thread:
             load[element] = after + _busy_share(element)
 
