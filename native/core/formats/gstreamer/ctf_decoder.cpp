@@ -13,6 +13,7 @@ using Outcome = Fields::Outcome;
 
 constexpr std::string_view kMagic = "\xC1\x1F\xFC\xC1";
 constexpr size_t kPacketHeaderBytes = 40;
+constexpr size_t kShortHeaderBytes = 6;
 constexpr uint16_t kLongHeader = 0xFFFF;
 constexpr size_t kLookaheadBytes = 64 << 10;
 constexpr int kWitnesses = 3;
@@ -106,24 +107,29 @@ class CtfDecoder final : public Decoder {
   Outcome find_layout(Header header, ByteReader payload) {
     const std::vector<Layout>& possible = possible_layouts(header.id);
     if (is_lost_ && header.time - static_cast<uint32_t>(now_) > kMinute) return Outcome::invalid;
+    const Layout* best = nullptr;
+    bool is_cut = false;
     for (const Layout& layout : possible) {
       ByteReader in = payload;
       Outcome outcome = fields_.read(layout, in);
-      if (outcome == Outcome::cut && &layout == &possible.front()) return outcome;
-      if (outcome == Outcome::read && (possible.size() == 1 || is_followed_well(header.time, in))) {
-        layouts_[header.id] = layout;
-        diagnostics_.report_at_byte(kLayoutAssumed, position_);
-        return outcome;
-      }
+      is_cut |= outcome == Outcome::cut && &layout == &possible.front();
+      if (outcome != Outcome::read) continue;
+      if (possible.size() > 1 && !is_followed_well(header.time, in)) continue;
+      // A scrap too short for a header bears no witness, so a better fit is still sought.
+      bool has_witness = in.done() || in.rest().size() >= kShortHeaderBytes;
+      if (has_witness || !best) best = &layout;
+      if (has_witness) break;
     }
-    return Outcome::invalid;
+    if (!best) return is_cut ? Outcome::cut : Outcome::invalid;
+    layouts_[header.id] = *best;
+    diagnostics_.report_at_byte(kLayoutAssumed, position_);
+    return Outcome::read;
   }
 
   bool is_followed_well(uint32_t time, ByteReader in) {
     for (int i = 0; i < kWitnesses; ++i) {
       Header next = Header::read(in);
       if (!in.ok()) return true;
-      // The very next event may come after a long silence, but not before this one.
       if (next.time - time > (is_lost_ ? kMinute : 10 * kMinute)) return false;
       auto known = layouts_.find(next.id);
       if (known == layouts_.end()) return !possible_layouts(next.id).empty();

@@ -76,6 +76,14 @@ Pipeline::Pipeline(Builder& builder) : builder_(builder) {
 
 const Pipeline::Series& Pipeline::series(Metric metric, std::string_view subject,
                                          std::string_view origin) {
+  // Each buffer makes the same records in much the same order, which spares most look-ups.
+  if (!series_.empty()) {
+    uint32_t id = series_[latest_].next;
+    const Series& guess = series_[id];
+    if (guess.metric == metric && guess.subject == subject && guess.origin == origin) {
+      return series_[latest_ = id];
+    }
+  }
   key_.clear();
   key_.put(metric);
   key_.put_varint(subject.size());
@@ -88,10 +96,11 @@ const Pipeline::Series& Pipeline::series(Metric metric, std::string_view subject
         builder_.tracks.child(kNoTrack, "counter", shape.label + std::string(origin), id);
     builder_.tracks[track].unit = shape.unit;
     builder_.tracks[track].sort_index = static_cast<int64_t>(metric);
-    series_.push_back(
-        {metric, std::string(subject), track, builder_.sites.intern({.name = subject})});
+    series_.push_back({metric, std::string(subject), std::string(origin), track,
+                       builder_.sites.intern({.name = subject})});
   }
-  return series_[id];
+  series_[latest_].next = id;
+  return series_[latest_ = id];
 }
 
 void Pipeline::add_row(const Series& series, Moment at) {

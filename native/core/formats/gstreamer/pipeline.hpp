@@ -73,9 +73,10 @@ class Pipeline {
  private:
   struct Series {
     Metric metric;
-    std::string subject;
+    std::string subject, origin;
     TrackId track;
     SiteId site;
+    uint32_t next = 0;  // the series that followed it last time
   };
 
   const Series& series(Metric metric, std::string_view subject, std::string_view origin = {});
@@ -85,6 +86,7 @@ class Pipeline {
   Builder& builder_;
   std::array<TableId, kMetricCount> tables_;
   std::vector<Series> series_;
+  uint32_t latest_ = 0;
   Interner series_keys_;
   Bytes key_;
   RowPayload row_;

@@ -4,7 +4,7 @@ from typing import Any
 
 from traceglass.formats._format import Query
 from traceglass.formats.gstreamer.diagnoses import limits, pauses, topology
-from traceglass.formats.gstreamer.diagnoses.elements import SECOND
+from traceglass.formats.gstreamer.diagnoses.elements import SECOND, Element
 from traceglass.formats.gstreamer.diagnoses.loading import Run
 from traceglass.formats.gstreamer.diagnoses.stages import Stage
 from traceglass.model.findings import Finding
@@ -28,7 +28,7 @@ def _stages(run: Run) -> list[Stage]:
 def _limits(run: Run, stages: list[Stage]) -> list[Finding]:
     findings: list[Finding] = []
     victims: dict[str, Finding] = {}
-    slowed = set()  # by a bottleneck
+    slowed: set[Element] = set()  # by a bottleneck
     others = []
     for stage in stages:
         limit = limits.find_limit(stage)
@@ -48,7 +48,7 @@ def _limits(run: Run, stages: list[Stage]) -> list[Finding]:
 
 
 def _ranking(stages: list[Stage]) -> list[dict[str, Any]]:
-    rows = [
+    rows: list[dict[str, Any]] = [
         {
             "element": element.name,
             "busy_share": round(float(work.sum() / max(stage.cycles.sum(), 1)), 4),

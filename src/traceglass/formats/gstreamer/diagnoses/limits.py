@@ -34,7 +34,8 @@ def _is_limit(stage: Stage, now: Figures) -> bool:
         return False
     if stage.is_source:
         is_slow = now.speed < (0.9 if is_stated else 0.75) * (1 - now.blocked)
-        return is_slow and not (stage.head.output.is_partial and stage.exits and not stage.members)
+        # What it feeds must be known, and so must every buffer that it sent.
+        return is_slow and bool(stage.members or (stage.exits and not stage.head.output.is_partial))
     return now.backlog > 0.8 and is_behind
 
 

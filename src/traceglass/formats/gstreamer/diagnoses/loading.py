@@ -76,7 +76,7 @@ class Run:
             SELECT {", ".join(listed)} FROM {view}
             WHERE source_id = {self._source_id:d} AND {where} ORDER BY track_id, ts""")
         # Not to_numpy, which imports pandas.
-        columns = [np.from_dlpack(column.combine_chunks()) for column in table.columns]
+        columns: list[Any] = [np.from_dlpack(column.combine_chunks()) for column in table.columns]
         first = 0
         for _, count, *its_names in tracks:
             yield its_names, [column[first : first + count] for column in columns]
@@ -114,7 +114,11 @@ class Run:
         for origin, ts in origins.items():
             if named := re.fullmatch(r"(.+):(.+)", origin) or re.fullmatch("(.+)_(src.*)", origin):
                 self._add_pad(named[1], named[2], ts, np.array([np.nan]), is_partial=True)
-                self.element(named[1], named[2]).is_origin = True
+                source = self.element(named[1], named[2])
+                source.is_origin = True
+                known = source.pads.get(named[2])
+                if known and known.pts is None and len(known.ts) < len(ts):
+                    known.ts = ts  # scheduletime misses the first buffer
 
     def _read_elements(self) -> None:
         for (name, pad), (ts, threads, took) in self._series(

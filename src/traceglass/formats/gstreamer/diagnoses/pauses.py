@@ -44,7 +44,7 @@ def _had_input(head: Element, push: int, until: float) -> bool:
 
 def _pauses_of(stage: Stage, later: list[Pause]) -> Iterator[Pause]:
     """`later` are the pauses further down, which block this stage through full queues."""
-    for cycle in np.flatnonzero(stage.cycles > _threshold(stage)):
+    for cycle in np.flatnonzero(stage.cycles > _threshold(stage)).tolist():
         start, end = stage.ts[cycle : cycle + 2]
         half = (end - start) / 2
         slowest = max(stage.work, key=lambda each: stage.work[each][cycle], default=None)
@@ -115,14 +115,14 @@ def _last_holder(stage: Stage) -> tuple[Element, float] | None:
     """The element that took the stage's last buffer and did not pass it on."""
     for element in stage.workers:
         entries, pushes = element.entries, element.pushes
-        if len(entries) and entries[-1] > pushes[-1]:
-            # One that passes on only some of its buffers may just have ended on another.
-            if np.sum(entries > pushes[-2 if len(pushes) > 1 else -1]) <= 2:
-                return element, entries[-1]
+        # One that passes on only some of its buffers may just have ended on another.
+        passes_all = np.sum(entries > pushes[-2:][0]) <= 2
+        if len(entries) and entries[-1] > pushes[-1] and passes_all:
+            return element, entries[-1]
     head = stage.head
-    if head.is_queue and head.inputs and stage.suspects and not stage.exits:
-        if _had_input(head, len(stage.ts) - 1, np.inf):
-            return stage.suspects[0], stage.ts[-1]
+    ends_in_sink = head.is_queue and head.inputs and stage.suspects and not stage.exits
+    if ends_in_sink and _had_input(head, len(stage.ts) - 1, np.inf):
+        return stage.suspects[0], stage.ts[-1]
     return None
 
 
@@ -169,7 +169,7 @@ def jitter(run: Run, stage: Stage) -> Iterator[Finding]:
     """Delays of more than a whole cycle that keep coming back."""
     cycle = float(np.mean(stage.cycles[stage.counts])) if stage.counts.any() else np.inf
     delays = {element: (work, "takes") for element, work in stage.work.items()}
-    is_seen = stage.is_source and not stage.head.output.is_partial
+    is_seen = stage.is_source and (stage.head.is_origin or stage.head.output.pts is not None)
     if is_seen and stage.figures(slice(None)).blocked < 0.05:
         rest = stage.cycles - sum(stage.work.values(), np.zeros(len(stage.cycles)))
         delays[stage.head] = rest, "leaves a gap of"

@@ -19,7 +19,7 @@ _TOLERANCE = 2 * MS  # writing a record takes time, and more on a busy machine
 def _sample(values: Times) -> Times:
     """Half are the first values: before queues fill, unrelated pads do not push in step."""
     spread = np.linspace(0, len(values) - 1, _SAMPLES).astype(int)
-    return values[np.concatenate([np.minimum(np.arange(_SAMPLES), spread), spread])]
+    return values.take(np.concatenate([np.minimum(np.arange(_SAMPLES), spread), spread]))
 
 
 def _misfit(element: Element, pad: Pad) -> float:
