@@ -191,3 +191,16 @@ def test_each_metric_has_a_track_under_its_element_and_pad(tmp_path):
         ("my_filter", "src", "bit rate", "bit/s"),
         ("my_filter", "src", "time since cam_src", "ns"),
     ]
+
+
+def test_the_latency_tracer_old_and_new(tmp_path):
+    old = "latency, src=(string)cam_src, sink=(string)out_sink, time=(guint64)5, ts=(guint64)10"
+    new = (
+        "latency, src-element=(string)cam, src=(string)src, sink-element=(string)out, "
+        "sink=(string)sink, time=(guint64)6, ts=(guint64)20"
+    )
+    path = write(tmp_path / "log", line(99, 1, old) + line(99, 1, new))
+    assert rows(path, "SELECT ts, from_pad, element, time_ns FROM gst_latency ORDER BY ts") == [
+        (10, "cam_src", "out", 5),
+        (20, "cam:src", "out", 6),
+    ]

@@ -49,7 +49,6 @@ def test_the_log(folder):
         assert one("SELECT min(time_ns) >= 12e7 FROM gst_element_latency WHERE element = 'detect'")[
             0
         ]
-        assert one("SELECT DISTINCT from_pad FROM gst_latency") == ("cam:src",)
         assert one(
             "SELECT count(DISTINCT thread) >= 3, count(*) > count(thread) FROM gst_rusage"
         ) == (True, True)

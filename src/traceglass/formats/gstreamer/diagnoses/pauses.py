@@ -131,7 +131,7 @@ def stuck(run: Run, stages: list[Stage]) -> Iterator[Finding]:
     explained: set[Element] = set()
     for stage in reversed(stages):
         silence = run.end - stage.ts[-1]
-        if stage.head in explained or len(stage.ts) < 3 or silence < _threshold(stage):
+        if stage.head in explained or len(stage.ts) < 3 or silence < max(SECOND, _threshold(stage)):
             continue
         if held := _last_holder(stage):
             holder, since = held
@@ -148,21 +148,17 @@ def stuck(run: Run, stages: list[Stage]) -> Iterator[Finding]:
                 evidence={"pause_ns": round(run.end - since), "count": 1, "resumed": False},
                 **run.when(since, run.end),
             )
-        elif stage.is_source and silence > max(2 * SECOND, _threshold(stage)):
-            last = max(
-                each.pushes[-1] for each in (stage.head, *stage.head.downstream()) if each.pads
+        elif stage.is_source and run.end - max(other.ts[-1] for other in stages) > 2 * SECOND:
+            yield Finding(
+                kind="silent_source",
+                subject=stage.head.name,
+                severity="warning",
+                message=f"`{stage.head.name}` delivered nothing in the last {time(silence)} "
+                "of the trace. Either its stream had ended or it is stuck.",
+                advice=_what_to_check(stage.head),
+                evidence={"pause_ns": round(silence)},
+                **run.when(stage.ts[-1], run.end),
             )
-            if run.end - last > 2 * SECOND:
-                yield Finding(
-                    kind="silent_source",
-                    subject=stage.head.name,
-                    severity="warning",
-                    message=f"`{stage.head.name}` delivered nothing in the last {time(silence)} "
-                    "of the trace. Either its stream had ended or it is stuck.",
-                    advice=_what_to_check(stage.head),
-                    evidence={"pause_ns": round(silence)},
-                    **run.when(stage.ts[-1], run.end),
-                )
 
 
 def jitter(run: Run, stage: Stage) -> Iterator[Finding]:
