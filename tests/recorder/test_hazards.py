@@ -67,6 +67,13 @@ def test_open_spans_show_where_it_died(hazards, record, tmp_path, how, status):
     assert recording.rows(unfinished) == [("stuck", "a.png"), ("last", None)]
 
 
+def test_an_unfinished_span_still_says_that_a_limit_dropped_its_children(hazards, record):
+    recording = record(hazards, "die", "_exit", status=3, max_depth=1)
+    assert recording.rows("SELECT name, args->>'skipped_at_least', args->>'file' FROM spans") == [
+        ("stuck", "2", "a.png")
+    ]
+
+
 def test_forked_and_executed_children_share_the_recording(hazards, path):
     run(hazards, "family", 40_000, record=path.name, cwd=path.parent)
     recording = Recording(path)
@@ -147,6 +154,18 @@ def test_a_ring_keeps_the_end_and_the_spans_around_it(hazards, record, path):
     assert recording.rows("SELECT name FROM spans WHERE depth = 0 AND dur > 0") == [("all",)]
     assert set(recording.diagnostics) == {"ring_overwritten"}
     assert recording.column("SELECT count FROM losses") == [None]
+
+
+def test_a_small_ring_keeps_a_deep_stack_whole(hazards, record):
+    recording = record(hazards, "deep", 100_000, ring="256KB")
+    assert recording.column("SELECT DISTINCT depth FROM spans WHERE name = 'step'") == [501]
+    assert recording.value("SELECT count(dur) FROM spans WHERE name = 'level'") == 500
+
+
+def test_a_host_without_memory_counts_what_it_drops(hazards, record):
+    diagnostics = record(hazards, "without_memory", 10).diagnostics
+    assert diagnostics["records_dropped"].count == 1 + 3 * 10
+    assert "no memory" in diagnostics["empty_recording"].message
 
 
 @pytest.mark.parametrize("ring", ["0", "1MB"])

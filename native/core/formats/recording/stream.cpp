@@ -28,6 +28,11 @@ size_t record_size(std::string_view records) {
 
 }  // namespace
 
+TableId declare_context_switches(Builder& builder) {
+  return builder.declare_table(
+      "context_switches", {{"dur", Type::int64}, {"target", Type::text}, {"reason", Type::text}});
+}
+
 Stream::Stream(Writer& writer, const tg_rt_file_header& file, uint32_t number, uint32_t tid)
     : writer_(writer), builder_(writer.builder), file_(file), number_(number), tid_(tid) {}
 
@@ -208,11 +213,12 @@ void Stream::read_item(const Item& item) {
       Link link{writer_.anchor_key(item.value), Role::identity};
       return add(thread(), {.kind = Kind::amend, .ts = time(), .links = {&link, 1}});
     }
+    case TG_RT_SKIPPED:
+      if (stack_.size() > (unlisted_ ? unlisted_at_ : 0)) stack_.back().skipped = item.value;
+      return;
     case TG_RT_OFF_CPU: {
       static constexpr std::string_view kReasons[] = {"blocked", "preempted", "sampled"};
-      TableId table = builder_.declare_table(
-          "context_switches",
-          {{"dur", Type::int64}, {"target", Type::text}, {"reason", Type::text}});
+      TableId table = declare_context_switches(builder_);
       RowPayload row;
       row.int64(static_cast<int64_t>(item.value)).text("").text(kReasons[std::min(item.site, 2u)]);
       return builder_.add(thread(), row.event(table, time()));
@@ -240,6 +246,15 @@ void Stream::read_flow(const Item& item, int64_t ts) {
 }
 
 void Stream::finish() {
+  for (size_t levels_up = 0; levels_up < stack_.size(); ++levels_up) {
+    uint64_t skipped = stack_.rbegin()[static_cast<ptrdiff_t>(levels_up)].skipped;
+    if (!skipped) continue;
+    std::string args = R"({"skipped_at_least":)" + std::to_string(skipped) + "}";
+    add(thread(), {.kind = Kind::amend,
+                   .ts = stamp(last_stamp_),
+                   .value = static_cast<int64_t>(levels_up),
+                   .payload = args});
+  }
   for (OpenSpan span : std::exchange(provisional_, {})) {
     const CallSite& site = writer_.site(span.site);
     begin(span, {site.id, site.args, {}});

@@ -8,7 +8,10 @@ namespace traceglass::recording {
 inline constexpr Problem kRecordsDropped{
     "records_dropped", Severity::warning,
     "The recording could not grow, so records were dropped; free some disk space, or set "
-    "TRACEGLASS_RING"};
+    "TRACEGLASS_RING. A program also drops them when it has no memory left, or has closed the file "
+    "and cannot open it again"};
+
+TableId declare_context_switches(Builder& builder);
 
 // The content of a block.
 struct Piece {
@@ -29,6 +32,7 @@ class Stream {
   struct OpenSpan {
     uint32_t site;
     int64_t start;
+    uint64_t skipped = 0;  // at least; its end has the exact count
   };
 
   void read_records(std::string_view records, uint64_t position);

@@ -8,7 +8,8 @@ enum {
   TG_RT_LARGE_BUFFER = 1 << 16,
   TG_RT_CLOCK_WORDS = 3,
   TG_RT_STILL_OPEN_WORDS = 3,
-  TG_RT_RETRY_EVERY = 4096 /* records, while there is no room for a buffer */
+  TG_RT_PREAMBLE_WORDS = 40, /* at most, for CLOCK, THREAD and RESUME */
+  TG_RT_RETRY_EVERY = 4096   /* records, while there is no room for a buffer */
 };
 
 TG_RT_INLINE void tg_rt_publish(tg_rt_thread* thread, uint64_t published) {
@@ -107,7 +108,9 @@ TG_RT_COLD uint64_t tg_rt_count_records(const uint64_t* words, uint64_t size) {
   uint64_t count = 0;
   for (uint32_t at = 0; at < size;) {
     uint64_t kind = words[at] & 0xff, length = words[at] >> 8 & 0xffffff;
-    count += kind == TG_RT_WORD_LEAF ? 2 : kind < TG_RT_FIRST_ITEM || kind >= TG_RT_BEGIN;
+    count += kind == TG_RT_WORD_LEAF
+                 ? 2
+                 : kind < TG_RT_FIRST_ITEM || (kind >= TG_RT_BEGIN && kind != TG_RT_SKIPPED);
     at += kind < TG_RT_FIRST_ITEM || length == 0 ? 1 : (uint32_t)length;
   }
   return count;
@@ -181,14 +184,24 @@ TG_RT_COLD uint32_t tg_rt_buffer_size(const tg_rt_thread* thread, uint32_t neede
   return size;
 }
 
+/* Any buffer of a ring may come to be the oldest, so each must list all the open spans. That list
+ * may take half of a buffer. */
+TG_RT_COLD uint32_t tg_rt_room_for_context(const tg_rt_thread* thread) {
+  uint32_t depth = (uint32_t)(thread->top - thread->stack);
+  return thread->shared->ring_bytes ? 2 * (TG_RT_PREAMBLE_WORDS + depth * TG_RT_STILL_OPEN_WORDS)
+                                    : 0;
+}
+
 /* Moves on to a buffer with room for `words`. Needs the lock. */
 TG_RT_COLD int tg_rt_change_buffer(tg_rt_thread* thread, uint32_t words) {
   tg_rt_shared* shared = thread->shared;
-  uint32_t needed = words + TG_RT_SMALL_BUFFER / 4, wanted = tg_rt_buffer_size(thread, needed);
+  uint32_t needed = words + TG_RT_SMALL_BUFFER / 4;
+  uint32_t ample = needed + tg_rt_room_for_context(thread),
+           wanted = tg_rt_buffer_size(thread, ample);
   tg_rt_buffer *old = thread->buffer, *next = NULL;
   int is_dropped = old && !shared->ring_bytes && tg_rt_seal(thread) != 0;
   if (!old || shared->ring_bytes || (old->capacity < wanted && !is_dropped))
-    next = tg_rt_take_buffer(shared, needed, wanted);
+    next = tg_rt_take_buffer(shared, ample, wanted);
   if (!next && old && old->capacity >= needed) next = old;
   if (!next) return 0;
   if (is_dropped) {
