@@ -1,8 +1,10 @@
 import os
+import shutil
 import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
+from playwright.sync_api import sync_playwright
 
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -23,6 +25,18 @@ def _own_cache(tmp_path_factory):
             patch.delenv(name)
         patch.setenv("TRACEGLASS_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    """One for all tests, since Playwright runs once in a process."""
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if path is None:
+        pytest.skip("Chromium is not on PATH")
+    offline = ["background-networking", "component-update", "sync", "quic"]
+    flags = ["--no-first-run", *(f"--disable-{feature}" for feature in offline)]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=flags)
 
 
 @pytest.hookimpl(wrapper=True)

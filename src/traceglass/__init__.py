@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from traceglass.model.errors import StoreError as StoreError
     from traceglass.model.errors import TraceglassError as TraceglassError
     from traceglass.model.errors import UsageError as UsageError
+    from traceglass.model.findings import Finding as Finding
     from traceglass.recorder.recording import record as record
     from traceglass.recorder.recording import snapshot as snapshot
     from traceglass.server.viewer import Viewer as Viewer
@@ -30,6 +31,7 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "Diagnostic": "model.diagnostics",
+    "Finding": "model.findings",
     "InputError": "model.errors",
     "QueryError": "model.errors",
     "Result": "store.result",

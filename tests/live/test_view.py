@@ -3,13 +3,13 @@
 import pytest
 from playwright.sync_api import expect
 from support import TRACEGLASS
-from viewer.conftest import Viewer, chromium  # noqa: F401 (a fixture)
+from viewer.conftest import Viewer
 
 from live.hosts import Process
 
 
 @pytest.mark.parametrize("source", ["the program's own file", "a capture"])
-def test_the_page_follows(chromium, listening, capture, cleanup, path, source):  # noqa: F811
+def test_the_page_follows(chromium, listening, capture, cleanup, path, source):
     if source == "a capture":
         host = listening()
         capture(host, path)

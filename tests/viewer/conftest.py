@@ -2,22 +2,14 @@
 
 import json
 import re
-import shutil
 import subprocess
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from support import TRACEGLASS, write
 
-CHROMIUM_FLAGS = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-]
-
 PATIENCE_MS = 20_000
+expect.set_options(timeout=PATIENCE_MS)
 
 # The viewer's geometry: the margin beside the whole trace, and a track's padding and rows.
 MARGIN = 0.01
@@ -137,16 +129,6 @@ class Viewer:
     def forgive_failed_requests(self):
         """Chromium logs each refused request itself, however well the page takes it."""
         self.errors[:] = [text for text in self.errors if "Failed to load resource" not in text]
-
-
-@pytest.fixture(scope="package")
-def chromium():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if path is None:
-        pytest.skip("Chromium is not on PATH")
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=CHROMIUM_FLAGS)
 
 
 @pytest.fixture(scope="module")

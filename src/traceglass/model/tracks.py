@@ -6,7 +6,7 @@ from typing import NamedTuple
 from traceglass.model.errors import UsageError
 
 # Under one parent: threads before what describes them.
-_KIND_ORDER = {"global": 0, "thread": 2, "process": 3, "counter": 4, "async": 5}
+_KIND_ORDER = {"global": 0, "thread": 2, "process": 3, "counter": 4, "async": 5, "pad": 5}
 
 
 class Track(NamedTuple):
