@@ -9,6 +9,7 @@ from traceglass import _native
 from traceglass.formats._builder import Builder
 from traceglass.formats._compression import unpack_block
 from traceglass.formats._input import Input
+from traceglass.model.progress import SIGNAL_CHECK_SECONDS
 
 _BLOCK_BYTES = 4 << 20
 
@@ -58,7 +59,13 @@ def _read_ahead(blocks: Iterator[bytes]) -> Generator[bytes, None, None]:
 
     threading.Thread(target=produce, name="traceglass-read", daemon=True).start()
     try:
-        while (block := ready.get()) is not None:
+        while True:
+            try:
+                block = ready.get(timeout=SIGNAL_CHECK_SECONDS)
+            except queue.Empty:
+                continue
+            if block is None:
+                return
             if isinstance(block, Exception):
                 raise block
             yield block

@@ -1,7 +1,7 @@
 """A query's rows as JSON, as CSV, or as text for a table. DuckDB does the work for each row."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import duckdb
@@ -65,7 +65,7 @@ def _json_value(sql_type: str, column: str) -> str:
     return text
 
 
-def as_json(relation: duckdb.DuckDBPyRelation) -> Iterator[bytes]:
+def as_json(relation: duckdb.DuckDBPyRelation) -> Generator[bytes, None, None]:
     """One array of objects. A repeated name gets a number, so that no column is lost."""
     pieces: list[str] = []
     used: set[str] = set()
@@ -90,7 +90,9 @@ def _csv_text(text: str) -> str:
     return f"""IF({needs_quotes}, '"' || replace({guarded}, '"', '""') || '"', {guarded})"""
 
 
-def as_csv(relation: duckdb.DuckDBPyRelation, cursor: duckdb.DuckDBPyConnection) -> Iterator[bytes]:
+def as_csv(
+    relation: duckdb.DuckDBPyRelation, cursor: duckdb.DuckDBPyConnection
+) -> Generator[bytes, None, None]:
     header, pieces = [], []
     for name, sql_type, column in _columns(relation):
         text = f"to_json({column})::VARCHAR" if sql_type.endswith("]") else f"{column}::VARCHAR"

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 import uvicorn
 
 from traceglass.model.errors import TraceglassError, UsageError
+from traceglass.model.progress import SIGNAL_CHECK_SECONDS
 from traceglass.model.text import printable
 from traceglass.server.guard import Guard
 from traceglass.server.routes import make_app
@@ -100,7 +101,8 @@ class Viewer:
 
     def wait(self) -> None:
         """Blocks until another thread closes the viewer, or Ctrl-C."""
-        self._is_closed.wait()
+        while not self._is_closed.wait(SIGNAL_CHECK_SECONDS):
+            pass
 
     def close(self) -> None:
         self._is_closed.set()

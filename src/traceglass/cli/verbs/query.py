@@ -1,6 +1,7 @@
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -9,23 +10,26 @@ from traceglass.cli.opening import opened
 from traceglass.cli.options import DEFAULT_READING, OutputFormat, Reading, Traces
 from traceglass.cli.output import write_data
 from traceglass.model.errors import UsageError
+from traceglass.model.progress import SIGNAL_CHECK_SECONDS
 
 _TABLE_ROWS = 1000
 
 
-def _interruptible(pieces: Iterator[bytes], interrupt: Callable[[], None]) -> Iterator[bytes]:
+def _stream(pieces: Generator[bytes, None, None], interrupt: Callable[[], None]) -> None:
     """DuckDB does not look for Ctrl-C once rows are flowing, so another thread waits for them."""
-    with ThreadPoolExecutor(1) as pool:
-        while True:
-            pending = pool.submit(lambda: next(pieces, None))
-            try:
-                piece = pending.result()
-            finally:
-                while not wait([pending], timeout=0.05).done:
-                    interrupt()
-            if piece is None:
-                return
-            yield piece
+    with closing(pieces), ThreadPoolExecutor(1) as pool:
+        pending = pool.submit(lambda: next(pieces, None))
+        try:
+            while True:
+                if wait([pending], SIGNAL_CHECK_SECONDS).done:
+                    if (piece := pending.result()) is None:
+                        return
+                    write_data([piece])
+                    pending = pool.submit(lambda: next(pieces, None))
+        finally:
+            interrupt()  # the query works ahead, and closing it would wait for that
+            while not wait([pending], SIGNAL_CHECK_SECONDS).done:
+                interrupt()
 
 
 def query(
@@ -55,9 +59,9 @@ def query(
         if relation is None:  # a statement that gives no rows
             write_data([b"[]\n"] if output_format == "json" else [])
         elif output_format == "json":
-            write_data(_interruptible(rows.as_json(relation), cursor.interrupt))
+            _stream(rows.as_json(relation), cursor.interrupt)
         elif output_format == "csv":
-            write_data(_interruptible(rows.as_csv(relation, cursor), cursor.interrupt))
+            _stream(rows.as_csv(relation, cursor), cursor.interrupt)
         else:
             from traceglass.report.terminal import console, make_table
 
