@@ -14,6 +14,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from traceglass.model.errors import UsageError
+from traceglass.model.paths import user_path
 from traceglass.model.text import printable
 from traceglass.recorder import settings
 from traceglass.recorder.signals import run_forwarding_signals
@@ -42,7 +43,7 @@ def launch(
 
     environment = {**_inherited_environment(), **settings.configure(runtime), **variables}
     environment.pop(settings.CALLS_VARIABLE, None)
-    path = Path(os.path.expanduser(output or _default_name(command)))  # noqa: PTH111
+    path = user_path(output or _default_name(command))
     can_record = _clear(path)
     if can_record:
         environment["TRACEGLASS_RECORD"] = str(path.absolute())

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from traceglass import _recorder
 from traceglass.model.errors import UsageError
+from traceglass.model.paths import user_path
 from traceglass.recorder import settings
 from traceglass.recorder.settings import Patterns
 
@@ -135,5 +136,4 @@ def snapshot(path: _Path | None = None) -> Path | None:
 
 
 def _absolute(path: _Path) -> Path:
-    # Path.expanduser raises for an unknown user, and a path never stops the program.
-    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111
+    return user_path(path).absolute()

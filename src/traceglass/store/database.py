@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,6 @@ from traceglass.model.errors import QueryError
 from traceglass.store.cache import give_up_on
 from traceglass.store.timeline import Timeline
 from traceglass.store.views import file_pattern, literal, view_statements
-
-Parameters = Sequence[Any] | Mapping[str, Any] | None
 
 # Other table functions read files or change settings, even from within a SELECT.
 _HARMLESS_TABLE_FUNCTIONS = frozenset(

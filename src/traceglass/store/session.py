@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from traceglass.model.errors import InputError, StoreError, UsageError
+from traceglass.model.paths import user_path
 from traceglass.model.progress import Progress, no_progress
 from traceglass.model.selection import Selection
 from traceglass.store import cache
@@ -97,7 +98,7 @@ class Session:
             raise UsageError("the name of a trace is empty; the current folder is `.`")
         if argument == "-":
             return self._import(None, None)
-        path = Path(os.path.expanduser(argument))  # noqa: PTH111 (Path's raises on an unknown user)
+        path = user_path(argument)
         try:
             path.stat()
         except OSError as error:

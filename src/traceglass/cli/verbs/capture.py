@@ -7,7 +7,6 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict, astuple, fields
-from os.path import expanduser
 from pathlib import Path
 from shlex import quote
 from typing import Annotated
@@ -19,6 +18,7 @@ from traceglass.cli.output import write_csv
 from traceglass.live.address import parse_address
 from traceglass.live.program import Program, Site, parse_switches
 from traceglass.model.errors import UsageError
+from traceglass.model.paths import user_path
 from traceglass.model.text import printable
 from traceglass.model.times import format_duration, parse_duration
 
@@ -62,7 +62,7 @@ def capture(
     where = parse_address(address)
     switches = [] if sites is None else parse_switches(sites)
     seconds = math.inf if duration is None else parse_duration(duration) / 1e9
-    path = Path(expanduser(output)) if output else None  # noqa: PTH111 (Path's may raise)
+    path = user_path(output) if output else None
     if seconds <= 0:
         raise UsageError(f"--duration is {duration}; give a time above zero")
     if not path and (duration or not (switches or list_sites)):

@@ -1,4 +1,3 @@
-import os
 import re
 import sys
 from pathlib import Path
@@ -9,6 +8,7 @@ from cyclopts import Parameter
 from traceglass.cli.opening import opened
 from traceglass.cli.options import DEFAULT_READING, Reading, Traces
 from traceglass.model.errors import UsageError
+from traceglass.model.paths import user_path
 from traceglass.model.text import printable
 
 
@@ -38,7 +38,7 @@ def import_(
             )
         name = re.sub(r"\.(gz|xz|zst|bz2)$", "", Path(traces[0]).resolve().name)
         output = Path(f"{Path(name).stem}.tg")
-    output = Path(os.path.expanduser(output))  # noqa: PTH111 (Path's raises on an unknown user)
+    output = user_path(output)
     check_target(output, overwrite=force)
     with opened(traces, reading, workspace=output.absolute().parent) as session:
         from traceglass.store.saving import save

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict, astuple, fields
 from itertools import islice
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
@@ -16,6 +15,7 @@ from traceglass.cli.options import OutputFormat, Reading
 from traceglass.cli.output import write_csv
 from traceglass.live.address import Address, parse_address
 from traceglass.model.errors import InputError, UsageError
+from traceglass.model.paths import user_path
 from traceglass.model.times import parse_duration
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def top(
     from traceglass.live.watching import FileWatch, ProgramWatch
 
     length, pause = _positive("--window", window), _positive("--interval", interval) / 1e9
-    path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path's may raise)
+    path = user_path(source)
     with ExitStack() as resources:
         watch: Watch
         if path.exists():
