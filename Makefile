@@ -4,6 +4,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 UV := .tools/uv/bin/uv
 export PATH := $(BIN):$(CURDIR)/.tools/node/bin:$(PATH)
+export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
 
 NATIVE := $(shell find native -type f) CMakeLists.txt pyproject.toml
 C_SOURCES = $(shell find native tests benchmarks examples src -regex '.*\.\(c\|h\|cpp\|hpp\)' 2>/dev/null)
