@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from traceglass.model.diagnostics import Diagnostic
 from traceglass.model.errors import UsageError
+from traceglass.model.paths import user_path
+from traceglass.model.reader_options import ReaderOptions
 from traceglass.model.selection import Selection
 from traceglass.store.session import OpenOptions, Session
 from traceglass.store.timeline import Timeline
@@ -29,6 +30,9 @@ def open(
     input_format: str | None = None,
     threads: int | None = None,
     follow: bool = False,
+    elf: str | os.PathLike[str] | None = None,
+    time_unit: str | None = None,
+    clock_period: str | None = None,
 ) -> Trace:
     """Opens files, folders or stores as one timeline. A raw trace is imported into the cache.
 
@@ -40,10 +44,17 @@ def open(
         input_format: Read the traces as this format instead of detecting it.
         threads: How many to use; by default, one for each core.
         follow: Keep up with a recording that is still growing; see `Trace.refresh`.
+        elf: The program that an instruction trace ran.
+        time_unit: The unit of an instruction trace's times where it gives none, such as "ns".
+        clock_period: The length of a cycle in an instruction trace, such as "2.5ns".
     """
     patterns = (tracks,) if isinstance(tracks, str) else tuple(map(str, tracks))
     selection = Selection(start, end, patterns, dict(offsets or {}))
-    return Trace(Session(traces, OpenOptions(selection, input_format, threads, follow)))
+    reader = ReaderOptions(
+        elf=user_path(elf) if elf else None, time_unit=time_unit, clock_period=clock_period
+    )
+    options = OpenOptions(selection, input_format, threads, follow, reader=reader)
+    return Trace(Session(traces, options))
 
 
 class Trace:
@@ -112,7 +123,7 @@ class Trace:
         """Writes the selected part, with its offsets, as a store."""
         from traceglass.store.saving import save
 
-        save(self._timeline, Path(path).expanduser(), overwrite=overwrite)
+        save(self._timeline, user_path(path), overwrite=overwrite)
 
     def refresh(self) -> bool:
         """Reads what a followed trace has gained. Returns whether it is still growing."""

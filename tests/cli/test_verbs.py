@@ -222,3 +222,13 @@ def test_serving_prints_its_address_and_stops_on_ctrl_c(trace, arguments):
         finally:
             process.send_signal(signal.SIGINT)
         assert process.wait(60) == 0
+
+
+def test_doctor_says_how_to_get_what_is_missing(tmp_path):
+    def compiler_check(path):
+        done = run("doctor", "--format", "json", env=os.environ | {"PATH": path, "CXX": ""})
+        return next(c for c in json.loads(done.stdout)["checks"] if "C++" in c["part"])
+
+    assert compiler_check(os.environ["PATH"])["ok"]
+    assert not (missing := compiler_check(str(tmp_path)))["ok"]
+    assert "apt install" in missing["advice"]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from traceglass.formats._registry import all_formats
+from traceglass.formats._registry import formats_of
 from traceglass.model.diagnostics import SEVERITIES_WORST_FIRST
 from traceglass.model.findings import Finding
 from traceglass.store.timeline import Timeline
@@ -17,9 +17,8 @@ def _findings_of(timeline: Timeline, source_id: int) -> Iterable[Finding]:
             return cursor.sql(sql).to_arrow_table()
 
     source = timeline.sources[source_id]
-    its_format = all_formats().get(source.format)
-    if its_format and its_format.diagnose:
-        return its_format.diagnose(query, source_id)
+    if own := [each.diagnose for each in formats_of(source.format, source.tables) if each.diagnose]:
+        return [finding for diagnose in own for finding in diagnose(query, source_id)]
     return [
         Finding(
             kind="no_diagnoses",

@@ -39,6 +39,8 @@ def opened(
     # NumPy's threads for linear algebra would spin for a while on the cores that an import needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from traceglass.cli.progress import progress_bar
+    from traceglass.model.paths import user_path
+    from traceglass.model.reader_options import ReaderOptions
     from traceglass.model.selection import Selection
     from traceglass.store.session import OpenOptions, Session
 
@@ -48,9 +50,14 @@ def opened(
     selection = Selection(
         reading.start, reading.end, tuple(reading.track), _offsets(reading.offset)
     )
+    reader = ReaderOptions(
+        elf=user_path(reading.elf) if reading.elf else None,
+        time_unit=reading.time_unit,
+        clock_period=reading.clock_period,
+    )
     with progress_bar() as progress:
         options = OpenOptions(
-            selection, reading.input_format, reading.threads, follow, workspace, progress
+            selection, reading.input_format, reading.threads, follow, workspace, progress, reader
         )
         session = Session(traces, options)
     try:

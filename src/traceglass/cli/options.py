@@ -43,6 +43,15 @@ class Reading:
     input_format: str | None = None
     """Read the traces as this format instead of detecting it."""
 
+    elf: str | None = None
+    """The program that an instruction trace ran, for its functions and source lines."""
+
+    time_unit: str | None = None
+    """The unit of an instruction trace's times where it gives none; by default ps."""
+
+    clock_period: str | None = None
+    """The length of a cycle in an instruction trace, such as 2.5ns."""
+
     threads: int | None = None
     """How many threads to use; by default, one for each core."""
 

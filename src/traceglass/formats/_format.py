@@ -41,6 +41,9 @@ class Format:
     views: str = ""
     """SQL that creates the format's own views."""
 
+    tables: tuple[str, ...] = ()
+    """A source of any format that has one of these typed tables gets the views and diagnoses."""
+
     follow: Callable[[Input, Builder], Follower | None] | None = None
     """Gives a Follower if the input is still growing; otherwise None, leaving the builder alone."""
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from traceglass.formats._compression import DamagedStreamError, codec_of, decompress
 from traceglass.model.errors import InputError
 from traceglass.model.progress import Progress, no_progress
+from traceglass.model.reader_options import NO_READER_OPTIONS, ReaderOptions
 
 HEAD_BYTES = 64 << 10
 _READ_BYTES = 4 << 20
@@ -44,8 +45,14 @@ class Input:
     """One trace that is about to be read. Its content can be read once."""
 
     def __init__(
-        self, path: Path | None, name: str, scratch: Path, progress: Progress = no_progress
+        self,
+        path: Path | None,
+        name: str,
+        scratch: Path,
+        progress: Progress = no_progress,
+        options: ReaderOptions = NO_READER_OPTIONS,
     ) -> None:
+        self.options = options
         self.path = path
         """Where it is; None for standard input."""
         self.name = name

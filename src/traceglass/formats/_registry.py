@@ -3,6 +3,7 @@
 import importlib
 import pkgutil
 import sys
+from collections.abc import Collection
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -33,6 +34,15 @@ def format_named(name: str) -> Format:
     if name not in all_formats():
         raise UsageError(f"there is no format {name!r}. The formats are {', '.join(all_formats())}")
     return all_formats()[name]
+
+
+def formats_of(name: str, tables: Collection[str]) -> list[Format]:
+    """The formats whose views and diagnoses suit a source that was read as `name`."""
+    return [
+        each
+        for each in all_formats().values()
+        if each.name == name or any(table in tables for table in each.tables)
+    ]
 
 
 def detect_format(source: Input) -> Format | None:

@@ -10,11 +10,11 @@ import struct
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
 from traceglass.model.errors import UsageError
-from traceglass.model.paths import user_path
 from traceglass.model.text import printable
 from traceglass.recorder import settings
 from traceglass.recorder.signals import run_forwarding_signals
@@ -23,44 +23,64 @@ _MAGIC = b"\x89TGR\r\n\x1a\n"
 _PYTHON = re.compile(r"python[\d.]*")
 
 
-def launch(
-    command: Sequence[str],
-    output: Path | None,
-    runtime: Mapping[str, object],
-    call_filter: str | None,
-    variables: Mapping[str, str],
-) -> int:
-    """Gives the program's exit status. With no `call_filter`, Python's calls are not traced."""
-    program = shutil.which(command[0])
-    if program is None:
-        is_file = Path(command[0]).is_file()
-        cause = "it is not executable" if is_file else "there is no such program"
-        if is_file and command[0].endswith(".py"):
-            cause += f". Try: traceglass record -- python {shlex.join(command)}"
-        elif is_file and os.access(command[0], os.X_OK):
-            cause = f"it is not on the PATH. Try ./{command[0]}"
-        raise UsageError(f"cannot run {command[0]}: {cause}")
+@dataclass
+class Launch:
+    """A run that is about to start. The modes of `record` change it first."""
 
-    environment = {**_inherited_environment(), **settings.configure(runtime), **variables}
+    command: list[str]
+    output: Path
+    runtime: dict[str, object]
+    """The recorder's settings."""
+    call_filter: str
+    calls: bool | None
+    """Whether Python's calls are traced; None if nobody has said, and then they are."""
+    variables: dict[str, str]
+    wrapper: list[str] = field(default_factory=list)
+    """A command that runs the program, which is appended to it."""
+    records: bool = True
+    """False if a mode writes the output by other means, and reports on it."""
+    why_nothing: str | None = None
+    """What to say if no recording appears."""
+
+
+def launch(plan: Launch) -> int:
+    """Gives the program's exit status."""
+    command, path = plan.command, plan.output
+    program = _find(command)
+    if plan.wrapper:
+        program = _find(plan.wrapper)
+
+    environment = {**_inherited_environment(), **settings.configure(plan.runtime), **plan.variables}
     environment.pop(settings.CALLS_VARIABLE, None)
-    path = user_path(output or _default_name(command))
-    can_record = _clear(path)
+    can_record = plan.records and _clear(path)
     if can_record:
         environment["TRACEGLASS_RECORD"] = str(path.absolute())
         environment["TRACEGLASS_SESSION"] = os.urandom(8).hex()
-        if call_filter is not None:
-            environment |= settings.call_tracing_variables(call_filter, environment)
+        if plan.calls is not False:
+            environment |= settings.call_tracing_variables(plan.call_filter, environment)
     try:
-        status = run_forwarding_signals(program, command, environment)
+        status = run_forwarding_signals(program, [*plan.wrapper, *command], environment)
     except OSError as error:
         cause = "it is no binary, and has no #! line" if error.errno == errno.ENOEXEC else ""
         raise UsageError(f"cannot run {command[0]}: {cause or error.strerror}") from None
 
     if status < 0:
-        _say(f"{command[0]} was ended by signal {-status} ({signal.strsignal(-status)})")
+        say(f"{command[0]} was ended by signal {-status} ({signal.strsignal(-status)})")
     if can_record:
-        _say(_outcome(path, command, environment, traces_calls=call_filter is not None))
+        say(_outcome(plan, environment))
     return 128 - status if status < 0 else status
+
+
+def _find(command: Sequence[str]) -> str:
+    if program := shutil.which(command[0]):
+        return program
+    is_file = Path(command[0]).is_file()
+    cause = "it is not executable" if is_file else "there is no such program"
+    if is_file and command[0].endswith(".py"):
+        cause += f". Try: traceglass record -- python {shlex.join(command)}"
+    elif is_file and os.access(command[0], os.X_OK):
+        cause = f"it is not on the PATH. Try ./{command[0]}"
+    raise UsageError(f"cannot run {command[0]}: {cause}")
 
 
 def _inherited_environment() -> dict[str, str]:
@@ -73,7 +93,7 @@ def _inherited_environment() -> dict[str, str]:
     return environment
 
 
-def _say(message: str) -> None:
+def say(message: str) -> None:
     try:
         print("traceglass:", printable(message), file=sys.stderr, flush=True)
     except OSError:  # the terminal has hung up, and the program's status still counts
@@ -84,7 +104,7 @@ def _is_python(command: Sequence[str]) -> bool:
     return bool(_PYTHON.fullmatch(Path(command[0]).name))
 
 
-def _default_name(command: Sequence[str]) -> str:
+def default_name(command: Sequence[str]) -> str:
     """app.tgr for `./app`, `python app.py` and `python -m app`."""
     if _is_python(command):
         for before, word in pairwise(command):
@@ -111,16 +131,15 @@ def _clear(path: Path) -> bool:
         target.touch()
         target.unlink()
     except OSError as error:
-        _say(f"cannot record to {path}: {error.strerror}; the program runs on unrecorded")
+        say(f"cannot record to {path}: {error.strerror}; the program runs on unrecorded")
         return False
     return True
 
 
-def _outcome(
-    path: Path, command: Sequence[str], environment: Mapping[str, str], traces_calls: bool
-) -> str:
+def _outcome(plan: Launch, environment: Mapping[str, str]) -> str:
+    path, command, traces_calls = plan.output, plan.command, plan.calls is not False
     if not path.exists():
-        return f"nothing was recorded: {_why_no_file(command, traces_calls)}"
+        return f"nothing was recorded: {plan.why_nothing or _why_no_file(command, traces_calls)}"
     if not _has_records(path):
         if environment.get("TRACEGLASS_PAUSED") == "1":
             cause = "recording was paused throughout"

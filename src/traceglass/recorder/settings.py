@@ -6,6 +6,7 @@ from pathlib import Path
 
 from traceglass import _recorder
 from traceglass.model.errors import UsageError
+from traceglass.model.paths import user_path
 
 Patterns = str | Iterable[str]
 
@@ -43,7 +44,7 @@ def _patterns(given: Patterns) -> list[str]:
     parts = [part.strip() for text in texts for part in text.replace("\n", ",").split(",")]
     is_path = ("./", "../", "~/")
     return [
-        os.path.realpath(Path(part).expanduser()) if f"{part}/".startswith(is_path) else part
+        os.path.realpath(user_path(part)) if f"{part}/".startswith(is_path) else part
         for part in parts
         if part
     ]

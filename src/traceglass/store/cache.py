@@ -10,6 +10,7 @@ from pathlib import Path
 from traceglass import __version__, _native
 from traceglass.formats._registry import all_formats
 from traceglass.model.errors import StoreError, UsageError
+from traceglass.model.reader_options import ReaderOptions
 from traceglass.store.manifest import damaged
 from traceglass.store.staging import remove, remove_if_unused
 
@@ -31,7 +32,7 @@ def cache_folder() -> Path:
     return Path(tempfile.gettempdir())
 
 
-def entry_for(path: Path, input_format: str | None) -> Path | None:
+def entry_for(path: Path, input_format: str | None, options: ReaderOptions) -> Path | None:
     """Where the import of a trace is kept. It changes with the trace and with the readers."""
     folder = cache_folder()
     # Anyone could plant an entry in the shared temporary folder, and a pipe has no identity.
@@ -43,6 +44,7 @@ def entry_for(path: Path, input_format: str | None) -> Path | None:
         _identity(Path(_native.__file__)),
         [(name, each.version) for name, each in all_formats().items()],
         input_format,
+        [_identity(each) if isinstance(each, Path) else each for each in vars(options).values()],
         path.name,
         [_identity(file) for file in files],
     )

@@ -9,7 +9,8 @@ from typing import Any
 
 import duckdb
 
-from traceglass.formats._registry import all_formats
+from traceglass.formats._registry import formats_of
+from traceglass.model.cancelling import stopped_by
 from traceglass.model.errors import QueryError
 from traceglass.store.cache import give_up_on
 from traceglass.store.timeline import Timeline
@@ -37,8 +38,11 @@ class Database:
         )
         statements = ["SET GLOBAL parquet_metadata_cache = true", *view_statements(timeline)]
         # A store names its formats, but their SQL comes from the installed packages alone.
-        names = dict.fromkeys(source.format for source in timeline.sources)
-        statements += [all_formats()[name].views for name in names if name in all_formats()]
+        statements += dict.fromkeys(
+            each.views
+            for source in timeline.sources
+            for each in formats_of(source.format, source.tables)
+        )
         if confined:
             statements += _confinement(timeline)
         try:
@@ -52,7 +56,8 @@ class Database:
         cursor = self._connection.cursor()
         try:
             cursor.execute("SET enable_progress_bar = false")
-            yield cursor
+            with stopped_by(cursor.interrupt):
+                yield cursor
         except (duckdb.Error, RuntimeError) as error:
             if type(error) is RuntimeError and str(error) == "Query interrupted":  # by Ctrl-C
                 raise KeyboardInterrupt from None

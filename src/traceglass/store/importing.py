@@ -18,6 +18,7 @@ from traceglass.formats._input import damage_of
 from traceglass.formats._registry import all_formats, detect_format, format_named
 from traceglass.model.errors import InputError
 from traceglass.model.progress import Progress
+from traceglass.model.reader_options import ReaderOptions
 from traceglass.store.manifest import Source, is_store, write_manifest
 
 if TYPE_CHECKING:
@@ -48,13 +49,19 @@ class Import:
     """Fills the folder `store`. A folder or an archive of traces gives a source for each."""
 
     def __init__(
-        self, store: Path, input_format: str | None, threads: int, progress: Progress
+        self,
+        store: Path,
+        input_format: str | None,
+        options: ReaderOptions,
+        threads: int,
+        progress: Progress,
     ) -> None:
         self.sources: list[Source] = []
         self.saw_growth = False
         self._store = store
         self._scratch = store / "scratch"
         self._format = format_named(input_format) if input_format else None
+        self._options = options
         self._threads = threads
         self._progress = progress
         self._growing: dict[int, tuple[str, Input, Follower, SourceWriter]] = {}
@@ -72,7 +79,7 @@ class Import:
         self._scratch.mkdir()
         label = self._label = str(path) if path else "standard input"
         name = (path.absolute().name if path else None) or label
-        self._add(Input(path, name, self._scratch, self._progress), label, follow)
+        self._add(self._input(path, name), label, follow)
         if self._skipped and self._last:
             # What a folder's other files were is known only now, so the last tail is made anew.
             builder, writer = self._last
@@ -99,6 +106,9 @@ class Import:
             )
         write_manifest(self._store, self.sources)
 
+    def _input(self, path: Path | None, name: str) -> Input:
+        return Input(path, name, self._scratch, self._progress, self._options)
+
     def _add(self, source: Input, label: str, follow: bool) -> None:
         with _naming(label, source):
             found = None if is_archive(source) else detect_format(source)
@@ -107,7 +117,7 @@ class Import:
             if is_archive(source):
                 folder = Path(tempfile.mkdtemp(dir=self._scratch))
                 self._skipped += extract(source, folder)
-                source = Input(folder, source.name, self._scratch, self._progress)
+                source = self._input(folder, source.name)
                 if found := detect_format(source):
                     return self._read(self._format or found, source, label, follow=False)
             elif not source.is_folder:
@@ -130,7 +140,7 @@ class Import:
                 if not (path.is_file() or (path.is_dir() and not path.is_symlink())):
                     raise InputError(f"{inner_label}: it is neither a file nor a folder of traces")
                 name = inner_label.removeprefix(f"{self._label}/")
-                source = Input(path, name, self._scratch, self._progress)
+                source = self._input(path, name)
                 if self._scratch in folder.parents and path.is_file() and is_archive(source):
                     raise InputError(f"{inner_label}: an archive inside an archive is not unpacked")
                 self._add(source, inner_label, follow)

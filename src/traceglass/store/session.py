@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from traceglass.model.errors import InputError, StoreError, UsageError
 from traceglass.model.paths import user_path
 from traceglass.model.progress import Progress, no_progress
+from traceglass.model.reader_options import NO_READER_OPTIONS, ReaderOptions
 from traceglass.model.selection import Selection
 from traceglass.store import cache
 from traceglass.store.importing import Import
@@ -35,6 +36,7 @@ class OpenOptions:
     follow: bool = False  # keep reading a source that is still being written, in refresh()
     workspace: Path | None = None  # import there, and leave the cache as it is
     progress: Progress = no_progress
+    reader: ReaderOptions = NO_READER_OPTIONS
 
 
 def _usable_cores() -> int:
@@ -105,8 +107,11 @@ class Session:
             raise InputError(f"{argument}: {error.strerror}. Check the path") from None
         if is_store(path):
             return read_manifest(path.absolute())
-        entry = cache.entry_for(path, self._options.input_format)
+        entry = self._entry_for(path)
         return (entry and self._from_cache(entry)) or self._import(path, entry)
+
+    def _entry_for(self, path: Path) -> Path | None:
+        return cache.entry_for(path, self._options.input_format, self._options.reader)
 
     def _from_cache(self, entry: Path) -> list[Source] | None:
         try:
@@ -128,14 +133,16 @@ class Session:
         with writing_to(parent, advice):
             staging = Staging(parent)
             self._resources.callback(staging.close)
-            job = Import(staging.path, options.input_format, self._threads, options.progress)
+            job = Import(
+                staging.path, options.input_format, options.reader, self._threads, options.progress
+            )
             job.run(path, follow=options.follow)
             if job.is_growing:
                 self._imports.append(job)
             if path is None or entry is None or options.workspace or job.saw_growth:
                 return job.sources
             # If the file changed meanwhile, or another import was first, this one stays private.
-            if cache.entry_for(path, options.input_format) != entry or not staging.publish(entry):
+            if self._entry_for(path) != entry or not staging.publish(entry):
                 return job.sources
             cache.evict(parent)
         return read_manifest(entry)

@@ -1,10 +1,13 @@
 import os
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
+from traceglass.cli.record_modes import Mode
 from traceglass.model.errors import UsageError
+from traceglass.model.paths import user_path
 
 _PYTHON = Parameter(group="Python calls")
 _RECORDER = Parameter(group="Recorder")
@@ -61,11 +64,11 @@ def record(
     inherited_path = os.environ.pop("TRACEGLASS_RECORD", None)
     inherited_address = os.environ.pop("TRACEGLASS_LISTEN", None)
 
-    from traceglass.recorder.launcher import launch
+    from traceglass.recorder.launcher import Launch, default_name, launch
     from traceglass.recorder.settings import encode_filter
 
     call_filter = encode_filter(include or (), exclude or (), depth, min_duration, builtins)
-    runtime = {
+    runtime: dict[str, object] = {
         "ring": ring,
         "snapshot_signal": snapshot_signal,
         "snapshot_slower_than": snapshot_slower_than,
@@ -75,10 +78,16 @@ def record(
         "paused": paused or None,
     }
     address = listen or inherited_address
-    return launch(
-        command,
-        output or (Path(inherited_path) if inherited_path else None),
-        runtime,
-        None if calls is False else call_filter,
-        {"TRACEGLASS_LISTEN": address} if address else {},
+    plan = Launch(
+        command=list(command),
+        output=user_path(output or inherited_path or default_name(command)),
+        runtime=runtime,
+        call_filter=call_filter,
+        calls=calls,
+        variables={"TRACEGLASS_LISTEN": address} if address else {},
     )
+    modes: list[Mode] = []
+    with ExitStack() as applied:
+        for mode in modes:
+            applied.enter_context(mode.applied(plan))
+        return launch(plan)

@@ -1,0 +1,53 @@
+"""Stopping work that nobody waits for, without passing a handle through every function."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from traceglass.model.errors import QueryError
+
+
+class Cancellation:
+    def __init__(self) -> None:
+        self._is_cancelled = False
+        self._stops: list[Callable[[], None]] = []
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def covering(self) -> Iterator[None]:
+        """`cancel` reaches what this thread does inside the block."""
+        token = _current.set(self)
+        try:
+            yield
+        finally:
+            _current.reset(token)
+
+    def cancel(self) -> None:
+        with self._lock:
+            self._is_cancelled = True
+            for stop in self._stops:
+                stop()
+
+
+_current: ContextVar[Cancellation | None] = ContextVar("cancellation", default=None)
+
+
+def raise_if_cancelled() -> None:
+    """For a long loop to call between its steps."""
+    if (cancellation := _current.get()) and cancellation._is_cancelled:
+        raise QueryError("the request was cancelled")
+
+
+@contextmanager
+def stopped_by(stop: Callable[[], None]) -> Iterator[None]:
+    """Another thread calls `stop` if the work is cancelled during the block."""
+    raise_if_cancelled()
+    cancellation = _current.get() or Cancellation()
+    with cancellation._lock:
+        cancellation._stops.append(stop)
+    try:
+        yield
+    finally:
+        with cancellation._lock:
+            cancellation._stops.remove(stop)
