@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -73,6 +73,9 @@ class Session:
     @property
     def is_growing(self) -> bool:
         return any(each.is_growing for each in self._imports)
+
+    def at_close(self, callback: Callable[[], object]) -> None:
+        self._resources.callback(callback)
 
     def refresh(self) -> None:
         """Reads what followed sources have gained, and replaces `timeline`."""
