@@ -54,6 +54,7 @@ void bind(nb::module_& module) {
              nb::gil_scoped_release unlocked;
              self.feed(view_of(bytes));
            })
+      .def("advance", &Decoder::advance, Unlocked())
       .def("finish", &Decoder::finish, Unlocked());
   module.def("make_decoder", make_decoder, nb::keep_alive<0, 2>(), nb::keep_alive<0, 4>());
 

@@ -33,6 +33,9 @@ class Decoder {
  public:
   virtual ~Decoder() = default;
   virtual void feed(std::string_view bytes) = 0;
+  // One that must seek is not fed: it gets the option "fd", and each call reads a little more.
+  // Gives the share that is done, which is 1 at the end.
+  virtual double advance() { return 1; }
   virtual void finish() = 0;
 };
 

@@ -60,6 +60,8 @@ class Builder {
   // Declares a table of the format's own, or finds the one of that name.
   TableId declare_table(std::string name, const std::vector<Column>& fields,
                         Drawing drawing = Drawing::none);
+  // Widens a typed table, before the first segment. Shorter rows get zeros and empty texts.
+  void add_column(TableId table, Column field) { tables_.at(table).columns.push_back(field); }
   const std::vector<Table>& tables() const { return tables_; }
 
  private:

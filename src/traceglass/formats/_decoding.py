@@ -1,5 +1,6 @@
 """Feeding a native decoder."""
 
+import os
 import queue
 import threading
 from collections.abc import Generator, Iterator
@@ -29,6 +30,15 @@ def decode(name: str, source: Input, builder: Builder) -> None:
         for block in blocks:
             decoder.feed(block)
     decoder.finish()
+
+
+def decode_seeking(name: str, source: Input, builder: Builder) -> None:
+    with source.plain_path().open("rb", buffering=0) as file:
+        size = file.seek(0, os.SEEK_END)
+        decoder = make_decoder(name, builder, fd=str(file.fileno()))
+        while (share := decoder.advance()) < 1:
+            source._progress(f"Reading {source.name}", int(share * size), size)
+        decoder.finish()
 
 
 def _in_blocks(pieces: Iterator[bytes], size: int) -> Iterator[bytes]:

@@ -1,6 +1,6 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from traceglass.formats._builder import Builder
 from traceglass.formats._input import Input
@@ -40,6 +40,9 @@ class Format:
 
     views: str = ""
     """SQL that creates the format's own views."""
+
+    make_views: Callable[[Callable[[str], list[tuple[Any, ...]]]], str] | None = None
+    """Gives SQL for views that depend on the content. Its argument gives the rows of a query."""
 
     tables: tuple[str, ...] = ()
     """A source of any format that has one of these typed tables gets the views and diagnoses."""

@@ -7,6 +7,7 @@ from traceglass.model.errors import UsageError
 
 # Under one parent: threads before what describes them.
 _KIND_ORDER = {"global": 0, "thread": 2, "process": 3, "counter": 4, "async": 5, "pad": 5}
+_KIND_ORDER["tasks"] = 6  # every task of a kernel trace: after the processes that left marks
 
 
 class Track(NamedTuple):
@@ -25,12 +26,13 @@ class Track(NamedTuple):
 
     @property
     def number(self) -> int | None:
-        return {"process": self.pid, "thread": self.tid}.get(self.kind, self.cpu)
+        return {"process": self.pid, "thread": self.tid, "task": self.tid}.get(self.kind, self.cpu)
 
     @property
     def label(self) -> str:
         name = self.name or self.kind
-        return name if self.number is None else f"{name} {self.number}"
+        is_numbered = self.name and self.kind in ("cpu", "task")  # "CPU 3", "bash-412"
+        return name if self.number is None or is_numbered else f"{name} {self.number}"
 
     def matches(self, pattern: str) -> bool:
         name = (self.name or "").casefold()

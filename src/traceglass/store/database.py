@@ -38,15 +38,17 @@ class Database:
         )
         statements = ["SET GLOBAL parquet_metadata_cache = true", *view_statements(timeline)]
         # A store names its formats, but their SQL comes from the installed packages alone.
-        statements += dict.fromkeys(
-            each.views
-            for source in timeline.sources
-            for each in formats_of(source.format, source.tables)
+        formats = dict.fromkeys(
+            each for source in timeline.sources for each in formats_of(source.format, source.tables)
         )
-        if confined:
-            statements += _confinement(timeline)
+        statements += [each.views for each in formats]
         try:
-            self._connection.execute(";\n".join(statements))
+            execute = self._connection.execute
+            execute(";\n".join(statements))
+            for make_views in filter(None, (each.make_views for each in formats)):
+                execute(make_views(lambda sql: execute(sql).fetchall()))
+            if confined:
+                execute(";\n".join(_confinement(timeline)))
         except duckdb.Error as error:
             raise give_up_on(timeline.sources[0].segments[0].folder.parent, error) from None
 

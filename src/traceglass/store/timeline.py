@@ -26,10 +26,28 @@ def _moved(source: Source, nanoseconds: int) -> Source:
     return replace(source, clock=replace(source.clock, offset=offset))
 
 
+def _share_origins(sources: Sequence[Source]) -> tuple[list[Source], list[Diagnostic]]:
+    """A source with no wall-clock time goes with the first that has one and counts its clock."""
+    shared, notes = list(sources), []
+    for source_id, source in enumerate(sources):
+        clock = source.clock
+        if clock.origin is None and clock.domain in ("monotonic", "boottime"):
+            peers = (s for s in sources if s.clock.domain == clock.domain)
+            if peer := next((s for s in peers if s.clock.origin is not None), None):
+                shared[source_id] = replace(source, clock=replace(clock, origin=peer.clock.origin))
+                if clock.offset is None:
+                    message = (
+                        f"It counts the {clock.domain} clock, as {peer.name} does, "
+                        "so both were taken to come from one boot of one machine"
+                    )
+                    notes.append(Diagnostic("aligned_by_clock", "info", 1, message, source_id))
+    return shared, notes
+
+
 def _line_up(sources: Sequence[Source]) -> tuple[list[Source], list[Diagnostic]]:
     """Puts sources on one clock, if each knows its wall-clock time. Those with an offset stay."""
-    origins = [source.clock.origin for source in sources if source.clock.origin is not None]
-    lined_up, notes = list(sources), []
+    lined_up, notes = _share_origins(sources)
+    origins = [source.clock.origin for source in lined_up if source.clock.origin is not None]
     if len(origins) < max(len(sources), 2):
         message = "Its wall-clock time is unknown, so no source was lined up; --offset moves one"
         return lined_up, [
