@@ -1,5 +1,6 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from traceglass.formats._builder import Builder
@@ -46,6 +47,10 @@ class Format:
 
     tables: tuple[str, ...] = ()
     """A source of any format that has one of these typed tables gets the views and diagnoses."""
+
+    companions: Callable[[Path], Iterable[Path]] | None = None
+    """The other files that `read` takes in, or rules out, when it is given this one. They are not
+    read again as traces of their own. It is asked of any file, before detection."""
 
     follow: Callable[[Input, Builder], Follower | None] | None = None
     """Gives a Follower if the input is still growing; otherwise None, leaving the builder alone."""

@@ -1,16 +1,21 @@
 """Finds formats: every package beside this file, and the entry points of other distributions."""
 
 import importlib
+import os
 import pkgutil
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
+from typing import TypeVar
 
 from traceglass.formats._format import Format
 from traceglass.formats._input import Input
 from traceglass.model.errors import UsageError
+from traceglass.model.paths import user_path
+
+_Path = TypeVar("_Path", bound="str | os.PathLike[str]")
 
 ENTRY_POINT_GROUP = "traceglass.formats"
 
@@ -43,6 +48,20 @@ def formats_of(name: str, tables: Collection[str]) -> list[Format]:
         for each in all_formats().values()
         if each.name == name or any(table in tables for table in each.tables)
     ]
+
+
+def companions_of(path: Path) -> list[Path]:
+    finders = [each.companions for each in all_formats().values() if each.companions]
+    is_file = os.path.isfile(path)  # noqa: PTH113 - it never raises
+    return [other for find in finders for other in find(path)] if is_file else []
+
+
+def without_companions(paths: Sequence[_Path]) -> list[_Path]:
+    """Leaves out the files that are read along with another of these."""
+    if len(paths) < 2:
+        return list(paths)
+    taken = {other.absolute() for path in paths for other in companions_of(user_path(path))}
+    return [path for path in paths if user_path(path).absolute() not in taken] or list(paths)
 
 
 def detect_format(source: Input) -> Format | None:

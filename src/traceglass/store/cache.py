@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from traceglass import __version__, _native
-from traceglass.formats._registry import all_formats
+from traceglass.formats._registry import all_formats, companions_of
 from traceglass.model.errors import StoreError, UsageError
 from traceglass.model.reader_options import ReaderOptions
 from traceglass.store.manifest import damaged
@@ -38,7 +38,7 @@ def entry_for(path: Path, input_format: str | None, options: ReaderOptions) -> P
     # Anyone could plant an entry in the shared temporary folder, and a pipe has no identity.
     if folder == Path(tempfile.gettempdir()) or not (path.is_file() or path.is_dir()):
         return None
-    files = sorted(path.rglob("*")) if path.is_dir() else [path]
+    files = sorted(path.rglob("*")) if path.is_dir() else [path, *companions_of(path)]
     key = (
         __version__,
         _identity(Path(_native.__file__)),

@@ -15,7 +15,12 @@ from traceglass import _native
 from traceglass.formats import Builder, Follower, Format, Input
 from traceglass.formats._archives import extract, is_archive
 from traceglass.formats._input import damage_of
-from traceglass.formats._registry import all_formats, detect_format, format_named
+from traceglass.formats._registry import (
+    all_formats,
+    detect_format,
+    format_named,
+    without_companions,
+)
 from traceglass.model.errors import InputError
 from traceglass.model.progress import Progress
 from traceglass.model.reader_options import ReaderOptions
@@ -132,7 +137,7 @@ class Import:
             entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
         except OSError as error:
             raise InputError(f"{label}: {error.strerror}") from None
-        for path in entries:
+        for path in without_companions(entries):
             inner_label = f"{label}/{path.name}"
             try:
                 if is_store(path):

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from traceglass.formats._registry import without_companions
 from traceglass.model.errors import InputError, StoreError, UsageError
 from traceglass.model.paths import user_path
 from traceglass.model.progress import Progress, no_progress
@@ -61,7 +62,7 @@ class Session:
         self._imports: list[Import] = []
         self._refreshing = threading.Lock()
         try:
-            self._sources = [self._open(os.fspath(path)) for path in paths]
+            self._sources = [self._open(os.fspath(path)) for path in without_companions(paths)]
             from traceglass.store.files import OpenFiles  # late: it loads Arrow
 
             self._files = OpenFiles(self._threads)
