@@ -1,21 +1,29 @@
 import { render } from "preact";
 import { httpSource } from "./data/http";
 import { type DataSource, messageOf } from "./data/source";
-import { App } from "./panels/App";
+import { App } from "./shell/App";
+import { ownCommands } from "./state/commands";
+import type { FeatureSetup } from "./state/feature";
 import { listenToKeys } from "./state/keyboard";
 import { startLoaders } from "./state/loaders";
 import { Search } from "./state/search";
 import { createState } from "./state/state";
-import "./style/base.css";
-import "./style/timeline.css";
-import "./style/panels.css";
+
+const SETUPS = import.meta.glob<FeatureSetup>("./panels/*/index.{ts,tsx}", {
+  eager: true,
+  import: "default",
+});
 
 async function start(source: DataSource): Promise<void> {
   const state = createState(source, await source.describe());
   const search = new Search(state);
+  state.installed.value = [
+    { commands: ownCommands(state, search) },
+    ...Object.values(SETUPS).map((setUp) => setUp(state)),
+  ];
   document.title = `${state.trace.value.title} · traceglass`;
   render(<App state={state} search={search} />, document.body);
-  listenToKeys(state, search);
+  listenToKeys(state);
   startLoaders(state);
 }
 

@@ -6,6 +6,7 @@ from typing import Any
 from traceglass.analysis.lookup import Flow, Item, Place
 from traceglass.analysis.summary import COUNTED_TABLES
 from traceglass.model.tracks import Track
+from traceglass.store.manifest import Source
 from traceglass.store.tiles import TrackLayer
 from traceglass.store.timeline import Timeline
 
@@ -61,8 +62,19 @@ def _track(timeline: Timeline, track: Track) -> dict[str, Any]:
         "name": " · ".join(filter(None, (track.name, track.description))) or None,
         "pid": exact(track.pid),
         "tid": exact(track.tid),
+        "cpu": track.cpu,
         "unit": track.unit,
+        "description": track.description,
         "layers": [_layer(entry) for entry in timeline.tiles.layers.get(track.id, {}).values()],
+    }
+
+
+def _source(source_id: int, source: Source) -> dict[str, Any]:
+    return {
+        "id": source_id,
+        "name": source.name,
+        "format": source.format,
+        "tables": {name: source.row_count(name) for name in source.tables},
     }
 
 
@@ -78,7 +90,7 @@ def description(timeline: Timeline) -> dict[str, Any]:
         "generation": timeline.generation,
         "finest_level": timeline.tiles.finest_level,
         "counts": {name: sum(s.row_count(name) for s in sources) for name in COUNTED_TABLES},
-        "sources": [{"id": i, "name": s.name, "format": s.format} for i, s in enumerate(sources)],
+        "sources": [_source(*each) for each in enumerate(sources)],
         "diagnostics": [
             vars(each)
             | {"message": f"{sources[each.source_id].name}: " * bool(others) + each.message}

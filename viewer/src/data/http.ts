@@ -1,18 +1,22 @@
-import { type Capability, type DataSource, Unreachable } from "./source";
+import { type DataSource, type Parameters, Unreachable } from "./source";
 import { decodeTiles, type TileAddress } from "./tile";
 import type * as Data from "./types";
 
 /** The fields that hold a time as a decimal string. `total` is a plain number in a search. */
-const TIME_FIELDS = new Set("start end ts dur self_dur from_ts to_ts total self".split(" "));
+const TIME_FIELD = /^(start|end|total|self|ts|dur)$|_(ts|dur|ns)$/;
 
 function reviveTimes(key: string, value: unknown): unknown {
-  return typeof value === "string" && TIME_FIELDS.has(key) ? BigInt(value) : value;
+  const isTime = typeof value === "string" && TIME_FIELD.test(key) && /^-?\d+$/.test(value);
+  return isTime ? BigInt(value) : value;
 }
 
-function route(name: string, parameters: Record<string, string | number | bigint | undefined>) {
+export const toJson = (value: unknown) =>
+  JSON.stringify(value, (_, each: unknown) => (typeof each === "bigint" ? String(each) : each));
+
+function route(name: string, parameters: Parameters) {
   const query = new URLSearchParams();
   for (const [key, value] of Object.entries(parameters)) {
-    if (value !== undefined) query.set(key, String(value));
+    if (value !== undefined) query.set(key, (value as string | number | bigint).toString());
   }
   return `${name}?${query.toString()}`;
 }
@@ -31,7 +35,7 @@ async function request(path: string, signal?: AbortSignal, body?: object): Promi
   const post = body && {
     method: "POST",
     headers: { "Content-Type": "application/json" },
-    body: JSON.stringify(body),
+    body: toJson(body),
   };
   let response: Response;
   let bytes: ArrayBuffer;
@@ -69,7 +73,9 @@ const toWire = ({ track, layer, level, index, band }: TileAddress) => ({
 
 /** The routes of docs/http.md, relative to the page. */
 export const httpSource: DataSource = {
-  capabilities: new Set<Capability>(["overview", "item", "search", "flows", "summary", "query"]),
+  capabilities: { has: () => true },
+  call: (name, given, signal) =>
+    name.startsWith("GET ") ? json(route(name.slice(4), given), signal) : json(name, signal, given),
   describe,
   tiles: async (addresses, signal) =>
     decodeTiles(await request("tiles", signal, { tiles: addresses.map(toWire) }), addresses),

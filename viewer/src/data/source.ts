@@ -10,12 +10,20 @@ import type {
   TimeRange,
 } from "./types";
 
-/** The optional methods of a source. Every source can describe its trace and give tiles. */
-export type Capability = "overview" | "item" | "search" | "flows" | "summary" | "query";
+/** The name of a route. Every source can describe its trace and give tiles. */
+export type Capability = string;
+
+/** What a route is given. A bigint travels as a decimal string, and `undefined` not at all. */
+export type Parameters = Readonly<Record<string, unknown>>;
 
 /** The viewer's only way to a trace. Call an optional method only if `capabilities` has it. */
 export interface DataSource {
-  readonly capabilities: ReadonlySet<Capability>;
+  readonly capabilities: Pick<ReadonlySet<Capability>, "has">;
+  /**
+   * Posts to any route, or gets one that is written "GET name". In the reply, whole numbers in
+   * strings become bigints under the keys ts, dur, start, end, total, self, *_ts, *_dur and *_ns.
+   */
+  call<Reply>(route: string, given: Parameters, signal?: AbortSignal): Promise<Reply>;
   describe(): Promise<Description>;
   tiles(addresses: TileAddress[], signal: AbortSignal): Promise<Tile[]>;
   overview(bins: number, signal: AbortSignal): Promise<number[]>;

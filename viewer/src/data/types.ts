@@ -19,7 +19,10 @@ export interface Track {
   name: string | null;
   pid: string | null;
   tid: string | null;
+  cpu: number | null;
   unit: string | null;
+  /** A second label, or the definition of what the track shows. */
+  description: string | null;
   layers: Layer[];
 }
 
@@ -42,7 +45,8 @@ export interface Description extends TimeRange {
   generation: number;
   finest_level: number;
   counts: Record<string, number>;
-  sources: { id: number; name: string; format: string }[];
+  /** `tables` counts the rows of each stored table, typed ones too. */
+  sources: { id: number; name: string; format: string; tables: Record<string, number> }[];
   diagnostics: Diagnostic[];
   tracks: Track[];
 }

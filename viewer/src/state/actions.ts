@@ -3,7 +3,7 @@ import { batch, type Signal } from "@preact/signals";
 import type { Item, Place, TimeRange } from "../data/types";
 import * as viewport from "../time/viewport";
 import { lineage, rowOf } from "./layout";
-import type { PanelId, State } from "./state";
+import type { Area, Marker, State } from "./state";
 
 /** A revealed span narrower than this is zoomed to fill REVEAL_FILL of the width. */
 const REVEAL_MIN_PIXELS = 40;
@@ -65,18 +65,75 @@ export function collapseAll(state: State): void {
   state.collapsed.value = new Set(nodes.map(({ id }) => id));
 }
 
-export function openPanel(state: State, panel: PanelId): void {
+export function openPanel(state: State, panel: string): void {
   state.panel.value = panel;
   state.panelOpen.value = true;
 }
 
+/** The details take the place of the summary only: any other panel is one that the user chose. */
 export function select(state: State, id: number | null): void {
   batch(() => {
     state.selectedId.value = id;
-    state.measured.value = null;
-    if (id !== null) openPanel(state, "details");
-    else if (state.panel.value === "details") state.panel.value = "summary";
+    if (id === null) {
+      if (state.panel.value === "details" && !state.area.value) state.panel.value = "summary";
+    } else if (state.panel.value === "summary") {
+      openPanel(state, "details");
+    }
   });
+}
+
+export function selectArea(state: State, area: (TimeRange & Partial<Area>) | null): void {
+  state.area.value = area && {
+    start: area.start,
+    end: area.end,
+    tracks: area.tracks ?? null,
+    strict: area.strict ?? false,
+  };
+}
+
+/** Dims all but the spans and instants of exactly this name. Null dims nothing. */
+export function highlightName(state: State, name: string | null): void {
+  state.highlighted.value = name ?? "";
+}
+
+export function setMarker(state: State, which: "a" | "b", marker: Marker | null): void {
+  state.markers[which].value = marker && {
+    ts: marker.ts,
+    fraction: marker.fraction,
+    id: marker.id,
+  };
+}
+
+/** Fits a stretch of time. Without a length, it only brings the time into view. */
+export function goToTime(state: State, ts: bigint, dur?: bigint | null): void {
+  const share = viewport.shareOf(state.view.value, ts);
+  if (dur) fitRange(state, { start: ts, end: ts + dur });
+  else if (share < 0 || share > 1) setView(state, viewport.placing(ts, 0.5, state.view.value.span));
+  state.following.value = false;
+}
+
+/** Selects the span or instant with that id, and brings it into view. */
+export function goToItem(state: State, id: number): void {
+  state.source
+    .item(id, new AbortController().signal)
+    .then((item) => reveal(state, item), state.report);
+}
+
+function unfold(state: State, trackId: number): void {
+  const path = new Set(lineage(state.tree.value.byId.get(trackId)).map(({ id }) => id));
+  state.collapsed.value = new Set([...state.collapsed.value].filter((id) => !path.has(id)));
+}
+
+/** Unfolds a track and scrolls to it. */
+export function goToTrack(state: State, trackId: number): void {
+  unfold(state, trackId);
+  if (!state.layout.value.byId.has(trackId)) state.filter.value = "";
+  const entry = state.layout.value.byId.get(trackId);
+  if (!entry) return;
+  const y = entry.top - state.top.value;
+  if (y < 0 || y + entry.height > state.height.value) {
+    scrollTo(state, entry.top - state.height.value / 4);
+  }
 }
 
 /** Where a place is drawn to. An unfinished span has an end only if its parent does. */
@@ -94,23 +151,20 @@ export function fitRange(state: State, range: TimeRange): void {
   setView(state, range.end > range.start ? viewport.fitted(range, FIT_FILL) : closer);
 }
 
-/** Zooms to the measured range, or else to the selected item. */
+/** Zooms to the selected item, or else to the selected area. */
 export function fitSelection(state: State): void {
   const item = state.selected.value;
-  if (state.measured.value) {
-    fitRange(state, state.measured.value);
-  } else if (item) {
+  if (item) {
     scrollToPlace(state, item);
     fitRange(state, extentOf(state, item));
+  } else if (state.area.value) {
+    fitRange(state, state.area.value);
   }
 }
 
 function scrollToPlace(state: State, place: Place): void {
   const row = () => rowOf(state.layout.value, place);
-  if (!row()) {
-    const path = new Set(lineage(state.tree.value.byId.get(place.track_id)).map(({ id }) => id));
-    state.collapsed.value = new Set([...state.collapsed.value].filter((id) => !path.has(id)));
-  }
+  if (!row()) unfold(state, place.track_id);
   if (!state.layout.value.byId.get(place.track_id)?.lanes.length) state.filter.value = "";
   if (!row()) state.uncapped.value = new Set([...state.uncapped.value, place.track_id]);
   const found = row();

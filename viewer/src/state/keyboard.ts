@@ -1,5 +1,5 @@
-import { fitSelection, pan, scrollBy, select, showAll, zoom } from "./actions";
-import type { Search } from "./search";
+import { pan, scrollBy, zoom } from "./actions";
+import { commandsOf } from "./commands";
 import type { State } from "./state";
 
 const DOUBLINGS_PER_SECOND = 4.5;
@@ -27,33 +27,18 @@ const HELD: Partial<Record<string, (state: State, seconds: number) => void>> = {
   ArrowDown: (state, seconds) => scrollBy(state, seconds * PIXELS_PER_SECOND),
 };
 
-function commands(state: State, search: Search): Partial<Record<string, () => void>> {
-  const focus = (id: string) => () => document.querySelector<HTMLInputElement>(id)?.select();
-  return {
-    f: () => fitSelection(state),
-    "0": () => showAll(state),
-    "/": focus("#search"),
-    t: focus("#filter"),
-    n: () => search.step("next"),
-    p: () => search.step("previous"),
-    Home: () => scrollBy(state, -Infinity),
-    End: () => scrollBy(state, Infinity),
-    PageUp: () => scrollBy(state, -0.9 * state.height.value),
-    PageDown: () => scrollBy(state, 0.9 * state.height.value),
-    "?": () => (state.helpOpen.value = true),
-    Escape: () => {
-      select(state, null);
-      search.setText("");
-    },
-  };
-}
-
 function isTyping({ target }: KeyboardEvent): boolean {
-  return target instanceof HTMLElement && target.matches("input, textarea, dialog, dialog *");
+  const typedIn = "input:not([type=checkbox]), textarea, select, dialog, dialog *, .menu *";
+  return target instanceof HTMLElement && target.matches(typedIn);
 }
 
-export function listenToKeys(state: State, search: Search): void {
-  const actions = commands(state, search);
+/** A key as commands name it. Shift is part of a sign such as "?", and is not named with one. */
+function nameOf({ key, shiftKey, ctrlKey, metaKey }: KeyboardEvent): string {
+  const shifted = shiftKey && (key.length > 1 || key.toLowerCase() !== key.toUpperCase());
+  return `${ctrlKey || metaKey ? "mod+" : ""}${shifted ? "shift+" : ""}${key.toLowerCase()}`;
+}
+
+export function listenToKeys(state: State): void {
   const held = new Set<string>();
   let frame = 0;
   let lastTime = 0;
@@ -67,13 +52,15 @@ export function listenToKeys(state: State, search: Search): void {
   }
 
   addEventListener("keydown", (event) => {
-    if (isTyping(event) || event.ctrlKey || event.metaKey || event.altKey) return;
-    const move = HELD[event.code];
-    const action = actions[event.key.length === 1 ? event.key.toLowerCase() : event.key];
-    if (!move && !action) return;
+    const name = nameOf(event);
+    if (event.defaultPrevented || event.altKey) return;
+    if (isTyping(event) && !name.startsWith("mod+")) return;
+    const command = commandsOf(state).find((each) => each.key === name);
+    const move = command || name.startsWith("mod+") ? undefined : HELD[event.code];
+    if (!move && !command) return;
     event.preventDefault();
     if (!move) {
-      action?.();
+      command?.run();
     } else if (!held.has(event.code)) {
       held.add(event.code);
       move(state, TAP_SECONDS);

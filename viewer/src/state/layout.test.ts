@@ -5,13 +5,20 @@ import { buildTree, entriesBetween, layOut, type LayoutOptions } from "./layout"
 
 function track(id: number, parent_id: number | null, name: string, rows = 0, source_id = 0): Track {
   const layer = { name: "spans", kind: "spans", count: rows, rows, min: null, max: null } as const;
-  const unnumbered = { kind: "thread", pid: null, tid: null, unit: null };
+  const unnumbered = {
+    kind: "thread",
+    pid: null,
+    tid: null,
+    cpu: null,
+    unit: null,
+    description: null,
+  };
   return { id, parent_id, source_id, name, layers: rows ? [layer] : [], ...unnumbered };
 }
 
 function layoutOf(tracks: Track[], options: Partial<LayoutOptions> = {}) {
   const ids = [...new Set(tracks.map(({ source_id }) => source_id))];
-  const sources = ids.map((id) => ({ id, name: `file ${id}`, format: "json" }));
+  const sources = ids.map((id) => ({ id, name: `file ${id}`, format: "json", tables: {} }));
   const plain = { filter: "", collapsed: new Set<number>(), uncapped: new Set<number>() };
   return layOut(buildTree({ tracks, sources }), { ...plain, ...options });
 }

@@ -1,5 +1,7 @@
 /** Turns the track tree into a list of entries with heights. Pure; it runs again on any change. */
 import type { Description, Layer, LayerKind, Place, Track } from "../data/types";
+import { hash } from "../timeline/colors";
+import type { ExtraTrack } from "./feature";
 
 export const ROW_HEIGHT = 18;
 export const HEADER_HEIGHT = 24;
@@ -10,6 +12,8 @@ const ROW_CAP = 12;
 const ROW_CAP_SLACK = 4;
 /** With no more tracks than this there is room for twice the rows. */
 const FEW_TRACKS = 3;
+/** Below the id of any source's heading. */
+const FIRST_EXTRA_ID = -10_000;
 
 /** In drawing order. Spans come last because they are the ones that run deep. */
 const ROW_HEIGHTS: Record<LayerKind, number> = {
@@ -21,12 +25,13 @@ const ROW_HEIGHTS: Record<LayerKind, number> = {
 };
 const KIND_ORDER = Object.keys(ROW_HEIGHTS);
 
-/** A track, or the heading of a source when there are several. */
+/** A track, an extra track, or the heading of a source when there are several. */
 export interface Node {
-  /** The track's id; negative for a source. */
+  /** The track's id; negative for the others. */
   id: number;
   parent: Node | null;
   track: Track | null;
+  extra?: ExtraTrack;
   name: string;
   detail: string;
   depth: number;
@@ -81,8 +86,14 @@ function naming(track: Track): { name: string; detail: string } {
   return { name: number === null ? kind : `${kind} ${number}`, detail: "" };
 }
 
+const draws = (node: Node) => node.layers.length > 0 || node.extra !== undefined;
+
 /** The tracks that have something to draw in or under them, in display order. */
-export function buildTree({ tracks, sources }: Pick<Description, "tracks" | "sources">): Tree {
+export function buildTree(
+  { tracks, sources }: Pick<Description, "tracks" | "sources">,
+  extras: ExtraTrack[] = [],
+  isHidden: (track: Track) => boolean = () => false,
+): Tree {
   const byId = new Map<number, Node>();
   const add = (node: Omit<Node, "depth" | "descendants">) => {
     const added = { ...node, depth: node.parent ? node.parent.depth + 1 : 0, descendants: 0 };
@@ -96,24 +107,37 @@ export function buildTree({ tracks, sources }: Pick<Description, "tracks" | "sou
     const { name = "Source", format = "" } = sources.find((one) => one.id === sourceId) ?? {};
     return add({ id, parent: null, track: null, name, detail: format, layers: [] });
   };
+  const extrasUnder = new Map<number | undefined, ExtraTrack[]>();
+  for (const extra of extras) {
+    extrasUnder.set(extra.under, [...(extrasUnder.get(extra.under) ?? []), extra]);
+  }
+  const addExtras = (parent: Node | null) => {
+    for (const extra of extrasUnder.get(parent?.id) ?? []) {
+      const id = FIRST_EXTRA_ID - hash(extra.key);
+      add({ id, parent, track: null, extra, name: extra.name, detail: "", layers: [] });
+    }
+  };
+  addExtras(null);
   const ordered =
     sources.length < 2 ? tracks : tracks.toSorted((a, b) => a.source_id - b.source_id);
   for (const track of ordered) {
     const parent = byId.get(track.parent_id ?? NaN) ?? heading(track.source_id);
+    const hidden = isHidden(track);
     const layers = track.layers
-      .filter((layer) => layer.count > 0 && layer.kind in ROW_HEIGHTS)
+      .filter((layer) => !hidden && layer.count > 0 && layer.kind in ROW_HEIGHTS)
       .sort((a, b) => KIND_ORDER.indexOf(a.kind) - KIND_ORDER.indexOf(b.kind));
-    add({ id: track.id, parent, track, layers, ...naming(track) });
+    const node = add({ id: track.id, parent, track, layers, ...naming(track) });
+    if (!hidden) addExtras(node);
   }
   const nodes = [...byId.values()];
   for (const node of nodes.toReversed()) {
-    if (node.parent) node.parent.descendants += node.descendants + Math.sign(node.layers.length);
+    if (node.parent) node.parent.descendants += node.descendants + Number(draws(node));
   }
-  return { nodes: nodes.filter((node) => node.layers.length + node.descendants > 0), byId };
+  return { nodes: nodes.filter((node) => draws(node) || node.descendants > 0), byId };
 }
 
 export const isHeading = ({ node, lanes }: Entry) =>
-  lanes.length === 0 || (node.track?.kind === "process" && node.descendants > 0);
+  (lanes.length === 0 && !node.extra) || (node.track?.kind === "process" && node.descendants > 0);
 
 /** The node and all above it, outermost first. */
 export function lineage(node: Node | null | undefined): Node[] {
@@ -167,6 +191,7 @@ function placeEntry(
     lanes.push({ track, layer, top: y, rows, rowHeight });
     y += rows * rowHeight;
   }
+  y += node.extra?.height ?? 0;
   const height = Math.max(HEADER_HEIGHT, y - top + (hiddenRows ? MORE_HEIGHT : PADDING));
   return { node, top, height, lanes, hiddenRows };
 }
@@ -208,6 +233,12 @@ export function entriesBetween({ entries }: Layout, top: number, bottom: number)
     firstWhere((entry) => entry.top > bottom),
   );
 }
+
+/** Where an extra track draws, in the layout's pixels. */
+export const innerBox = ({ top, height }: Entry) => ({
+  y: top + PADDING,
+  height: height - 2 * PADDING,
+});
 
 /** The row on which a place is drawn; null when it is filtered, folded or capped away. */
 export function rowOf(layout: Layout, place: Place): { top: number; height: number } | null {

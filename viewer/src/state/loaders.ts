@@ -35,8 +35,8 @@ export function keepLoaded(state: State, needs: Capability, plan: () => Load | n
 function loadSelection(state: State): void {
   keepLoaded(state, "item", () => {
     const id = state.selectedId.value;
-    // Reading the tree also reloads the item in each generation: an unfinished span may end.
-    if (id === null || state.tree.value.nodes.length === 0) {
+    // Reading the trace also reloads the item in each generation: an unfinished span may end.
+    if (id === null || state.trace.value.tracks.length === 0) {
       state.selected.value = null;
       return null;
     }
@@ -59,7 +59,7 @@ function loadFlows(state: State): void {
 
 function loadOverview(state: State): void {
   keepLoaded(state, "overview", () => {
-    if (state.tree.value.nodes.length === 0) return null;
+    if (state.trace.value.tracks.length === 0) return null;
     return async (signal) =>
       (state.overview.value = await state.source.overview(OVERVIEW_BINS, signal));
   });
@@ -85,11 +85,18 @@ async function followLive(state: State): Promise<void> {
   }
 }
 
+/** Takes the description again, and follows the trace if it has begun to grow. */
+export async function refreshTrace(state: State): Promise<void> {
+  const wasLive = state.trace.value.live;
+  await state.source.describe().then((trace) => adopt(state, trace), state.report);
+  if (!wasLive) void followLive(state);
+}
+
 /** Clears the problem, and asks again for whatever is missing. */
 export function retry(state: State): void {
   state.problem.value = null;
   state.tiles.retry();
-  state.source.describe().then((trace) => adopt(state, trace), state.report);
+  void refreshTrace(state);
 }
 
 export function startLoaders(state: State): void {

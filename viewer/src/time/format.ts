@@ -49,7 +49,8 @@ export function formatDuration(ns: number | bigint): string {
 }
 
 // Intl's formatters take tens of milliseconds to load, which would delay the first paint.
-export const formatCount = (count: number) => String(count).replace(/\B(?=(\d{3})+$)/g, ",");
+export const formatCount = (count: number | bigint) =>
+  String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 
 export const plural = (count: number, one: string, many = `${one}s`) =>
   `${formatCount(count)} ${count === 1 ? one : many}`;

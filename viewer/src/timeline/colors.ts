@@ -13,10 +13,20 @@ const PALETTES: Record<Theme, number[]> = {
   ],
 };
 
+/** For the lines of a chart. They differ in lightness too, and so with any colour vision. */
+const SERIES: Record<Theme, string[]> = {
+  light: ["#2b66d0", "#d9730d", "#0d8a72", "#b8519c", "#4aa8de", "#6b5a12"],
+  dark: ["#79a8f7", "#f0a04b", "#3fbf9f", "#e08cc8", "#b5e2fb", "#d9cf6a"],
+};
+
+export const seriesColor = (index: number, theme: Theme) =>
+  SERIES[theme][index % SERIES[theme].length] as string;
+
 const CSS_COLORS = [
   "canvas",
   "surface",
   "line",
+  "border",
   "grid",
   "text",
   "muted",
@@ -43,7 +53,7 @@ export function colorsOf(theme: Theme): Colors {
 }
 
 /** FNV-1a, over no more of a name than it takes to tell names apart. */
-function hash(name: string): number {
+export function hash(name: string): number {
   let value = 0x811c9dc5;
   for (let i = 0; i < Math.min(name.length, 200); i++) {
     value = Math.imul(value ^ name.charCodeAt(i), 0x01000193);

@@ -1,5 +1,6 @@
 /** Maps tiles to the screen. Drawing and hit testing share it, so that they cannot disagree. */
 import { BAND_ROWS, type Tile, type TileAddress, tileIndexAt, tileStart } from "../data/tile";
+import type { Box } from "../state/feature";
 import type { Lane } from "../state/layout";
 import type { State } from "../state/state";
 import { levelFor, rangeOf, shareOf } from "../time/viewport";
@@ -48,6 +49,14 @@ export class Frame {
   /** The screen's y of a lane's row. */
   yOf(lane: Lane, row: number): number {
     return lane.top + row * lane.rowHeight - this.top;
+  }
+
+  /** Where a track is on screen; null if it is out of sight. */
+  boxOf(trackId: number): Box | null {
+    const entry = this.state.layout.value.byId.get(trackId);
+    if (!entry) return null;
+    const y = entry.top - this.top;
+    return y < this.height && y + entry.height > 0 ? { y, height: entry.height } : null;
   }
 
   /** The lane's visible rows, each with the slices that hold it. */

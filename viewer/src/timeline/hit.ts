@@ -1,6 +1,7 @@
 /** Finds what is drawn at a point of the track canvas. */
 import type { Tile } from "../data/tile";
-import { entriesBetween, type Lane } from "../state/layout";
+import type { Tip } from "../state/feature";
+import { entriesBetween, innerBox, type Lane } from "../state/layout";
 import type { Point, State } from "../state/state";
 import { Frame } from "./frame";
 
@@ -57,6 +58,20 @@ export function hitTest(state: State, point: Point | null): Hit | null {
       ? valueAt(frame, lane, point.x)
       : markAt(frame, lane, row, point.x);
   return found && { lane, row, ...found };
+}
+
+/** What a feature drew at a point, if one did. */
+export function featureAt(state: State, point: Point | null): Tip | null {
+  if (!point) return null;
+  const frame = new Frame(state);
+  for (const feature of state.features.value) {
+    const tip = feature.hit?.(point, frame);
+    if (tip) return tip;
+  }
+  const [entry] = entriesBetween(state.layout.value, point.y + frame.top, point.y + frame.top);
+  if (!entry?.node.extra?.hit) return null;
+  const { y, height } = innerBox(entry);
+  return entry.node.extra.hit(point, frame, { y: y - frame.top, height });
 }
 
 /** The id of the span or instant that was hit, if it is one. */

@@ -19,6 +19,8 @@ const MIN_LOSS_WIDTH = 3;
 const HATCH_SPACING = 7;
 const FADE_WIDTH = 24;
 
+export type Emphasis = "full" | "dimmed" | "hidden";
+
 interface Bar {
   tile: Tile;
   mark: number;
@@ -34,15 +36,14 @@ export class MarkPainter {
   private readonly unfinished: Bar[] = [];
   private readonly diamonds: Bar[] = [];
   private readonly losses: { left: number; right: number; y: number; entry: Entry }[] = [];
-  private readonly matches = new Map<Label, boolean>();
+  private readonly emphases = new Map<Label, Emphasis>();
 
   constructor(
     private readonly sheet: Sheet,
     private readonly frame: Frame,
     private readonly raster: Raster,
     private readonly colors: Colors,
-    /** In lower case. Names without it are dimmed. */
-    private readonly searched: string,
+    private readonly emphasisOf: ((name: string) => Emphasis) | null,
   ) {}
 
   add(entry: Entry, lane: Lane): void {
@@ -62,13 +63,15 @@ export class MarkPainter {
     for (const { left, right, y, entry } of this.losses) this.paintLoss(left, right, y, entry);
   }
 
+  private emphasis(label: Label): Emphasis {
+    if (!this.emphasisOf) return "full";
+    let found = this.emphases.get(label);
+    if (!found) this.emphases.set(label, (found = this.emphasisOf(label.name)));
+    return found;
+  }
+
   private isDimmed(label: Label): boolean {
-    if (!this.searched) return false;
-    let match = this.matches.get(label);
-    if (match === undefined) {
-      this.matches.set(label, (match = label.name.toLowerCase().includes(this.searched)));
-    }
-    return !match;
+    return this.emphasis(label) !== "full";
   }
 
   private fill(label: Label, left: number, right: number, opacity = 1, parted = false): void {
@@ -86,6 +89,7 @@ export class MarkPainter {
     let paintedTo = -Infinity;
     let solidTo = -Infinity;
     this.frame.eachMark(slices, row, (tile, mark, from, to) => {
+      if (this.emphasis(tile.label(mark)) === "hidden") return;
       const left = Math.max(from, -1);
       const right = Math.min(to, this.frame.width + 1);
       const exact = tile.count(mark) === 1;
@@ -114,6 +118,7 @@ export class MarkPainter {
     this.raster.addRow(y + 2, height - 4);
     const ticks: Bar[] = [];
     this.frame.eachMark(slices, row, (tile, mark, left, right) => {
+      if (this.emphasis(tile.label(mark)) === "hidden") return;
       this.fill(tile.label(mark), left - 0.5, Math.max(right, left + 1));
       if (lane.layer.kind === "instants") ticks.push({ tile, mark, left, right, y, height });
     });

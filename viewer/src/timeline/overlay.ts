@@ -7,7 +7,8 @@ import { colorsOf } from "./colors";
 import { drawFlows } from "./flows";
 import { Frame } from "./frame";
 import { hitTest } from "./hit";
-import { fillSharp, type Painter, type Sheet } from "./surface";
+import { fillSharp, isolated, type Painter, type Sheet } from "./surface";
+import { setFont } from "./text";
 import { valueToY } from "./values";
 
 const MIN_OUTLINE = 3;
@@ -61,7 +62,7 @@ function drawSelection(sheet: Sheet, frame: Frame, state: State): void {
 
 /** Shades the measured range over the sheet's height, and returns its edges. */
 export function drawMeasured(sheet: Sheet, state: State, xOf: (ts: bigint) => number) {
-  const range = state.measured.value;
+  const range = state.area.value;
   if (!range) return null;
   const { ctx, height } = sheet;
   const edge = (ts: bigint) => clamp(xOf(ts), -2, state.width.value + 2);
@@ -78,6 +79,7 @@ export function overlayPainter(state: State): Painter {
   return {
     draw(sheet) {
       const frame = new Frame(state);
+      setFont(sheet, colorsOf(state.theme.value));
       const inView = state.flowsInView.value;
       if (inView && !inView.truncated) {
         sheet.ctx.globalAlpha = state.selected.value ? 0.2 : 0.45;
@@ -85,6 +87,9 @@ export function overlayPainter(state: State): Painter {
         sheet.ctx.globalAlpha = 1;
       }
       drawMeasured(sheet, state, frame.xOf);
+      for (const feature of state.features.value) {
+        isolated(sheet, () => feature.overlay?.(sheet, frame));
+      }
       drawHover(sheet, frame, state);
       drawSelection(sheet, frame, state);
     },

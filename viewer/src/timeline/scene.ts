@@ -1,12 +1,12 @@
 /** The tracks themselves. Hovering and selecting draw on the overlay, and leave this alone. */
 import { batch } from "@preact/signals";
-import { isHeading } from "../state/layout";
+import { innerBox, isHeading } from "../state/layout";
 import type { State } from "../state/state";
 import { colorsOf } from "./colors";
 import { Frame } from "./frame";
-import { MarkPainter } from "./marks";
+import { type Emphasis, MarkPainter } from "./marks";
 import { Raster } from "./raster";
-import { fillSharp, type Painter, type Sheet } from "./surface";
+import { fillSharp, isolated, type Painter, type Sheet } from "./surface";
 import { setFont } from "./text";
 import { drawValues } from "./values";
 
@@ -27,6 +27,19 @@ function drawBackdrop(sheet: Sheet, state: State): void {
     ctx.fillStyle = colors.line;
     fillSharp(sheet, 0, y + entry.height - 1, width, 1);
   }
+}
+
+/** Null while every name is drawn in full. */
+function emphasisOf(state: State): ((name: string) => Emphasis) | null {
+  const searched = state.searchText.value.toLowerCase();
+  const highlighted = state.highlighted.value;
+  const hiding = state.features.value.filter((feature) => feature.hidesName !== undefined);
+  if (!searched && !highlighted && hiding.length === 0) return null;
+  return (name) => {
+    if (hiding.some((feature) => feature.hidesName?.(name))) return "hidden";
+    if (searched) return name.toLowerCase().includes(searched) ? "full" : "dimmed";
+    return !highlighted || name === highlighted ? "full" : "dimmed";
+  };
 }
 
 export function scenePainter(state: State): Painter {
@@ -57,8 +70,7 @@ export function scenePainter(state: State): Painter {
       setFont(sheet, colors);
       drawBackdrop(sheet, state);
       raster.begin(Math.max(sheet.ctx.canvas.width, 1), Math.ceil(sheet.height / LOWEST_ROW) + 2);
-      const searched = state.searchText.value.toLowerCase();
-      const marks = new MarkPainter(sheet, frame, raster, colors, searched);
+      const marks = new MarkPainter(sheet, frame, raster, colors, emphasisOf(state));
       for (const entry of state.visibleEntries.value) {
         for (const lane of entry.lanes) {
           if (lane.layer.kind === "values") drawValues(sheet, frame, lane, colors, trace.end);
@@ -66,6 +78,14 @@ export function scenePainter(state: State): Painter {
         }
       }
       marks.paint();
+      for (const entry of state.visibleEntries.value) {
+        const { y, height } = innerBox(entry);
+        const box = { y: y - frame.top, height };
+        if (entry.node.extra) isolated(sheet, () => entry.node.extra?.draw(sheet, frame, box), box);
+      }
+      for (const feature of state.features.value) {
+        isolated(sheet, () => feature.paint?.(sheet, frame));
+      }
       setDrawn(state.tiles.require(frame.wanted, trace.generation));
     },
   };

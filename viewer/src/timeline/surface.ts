@@ -92,3 +92,16 @@ export function fillSharp({ ctx, ratio }: Sheet, x: number, y: number, w: number
   const snap = (value: number) => Math.round(value * ratio) / ratio;
   ctx.fillRect(snap(x), snap(y), Math.max(snap(w), 1 / ratio), Math.max(snap(h), 1 / ratio));
 }
+
+/** Draws without leaving any setting of the context changed, and perhaps within some rows only. */
+export function isolated(sheet: Sheet, draw: () => void, clip?: { y: number; height: number }) {
+  const { ctx } = sheet;
+  ctx.save();
+  if (clip) {
+    ctx.beginPath();
+    ctx.rect(0, clip.y, sheet.width, clip.height);
+    ctx.clip();
+  }
+  draw();
+  ctx.restore();
+}

@@ -1,10 +1,7 @@
-import { useLayoutEffect, useRef } from "preact/hooks";
 import { formatCount, formatDuration, formatTime, formatValue, plural } from "../time/format";
-import { type Hit, hitTest, timeIn } from "../timeline/hit";
-import { useViewer } from "./context";
-
-const POINTER_GAP = 14;
-const LONGEST_NAME = 400;
+import { featureAt, type Hit, hitTest, timeIn } from "../timeline/hit";
+import { useViewer } from "../ui/context";
+import { TipBox } from "../ui/TipBox";
 
 function describe({ lane, tile, record }: Hit): [title: string, facts: string] {
   const count = tile.count(record);
@@ -29,28 +26,13 @@ function describe({ lane, tile, record }: Hit): [title: string, facts: string] {
 
 export function Tooltip() {
   const { state } = useViewer();
-  const element = useRef<HTMLDivElement>(null);
   const pointer = state.pointer.value;
+  if (!pointer) return null;
+  const tip = featureAt(state, pointer);
+  if (tip) return <TipBox tip={tip} at={pointer} />;
   const hit = hitTest(state, pointer);
-
-  useLayoutEffect(() => {
-    const tip = element.current;
-    if (!tip || !pointer) return;
-    const place = (at: number, size: number, room: number) =>
-      Math.max(0, at + POINTER_GAP + size > room ? at - POINTER_GAP - size : at + POINTER_GAP);
-    const x = place(pointer.x, tip.offsetWidth, state.width.value);
-    const y = place(pointer.y, tip.offsetHeight, state.height.value);
-    tip.style.transform = `translate(${Math.round(x)}px, ${Math.round(y)}px)`;
-  });
-
   if (!hit) return null;
   const [title, facts] = describe(hit);
   const start = timeIn(hit.tile, hit.tile.start(hit.record)) - state.trace.value.start;
-  return (
-    <div class="tooltip" role="tooltip" ref={element}>
-      <strong>{title.length > LONGEST_NAME ? `${title.slice(0, LONGEST_NAME)}…` : title}</strong>
-      <div>{facts}</div>
-      <div class="muted">at {formatTime(start)}</div>
-    </div>
-  );
+  return <TipBox tip={{ title, lines: [facts, `at ${formatTime(start)}`] }} at={pointer} />;
 }

@@ -1,5 +1,5 @@
 import { useSignalEffect } from "@preact/signals";
-import type { CanvasHTMLAttributes, ComponentChildren } from "preact";
+import { type CanvasHTMLAttributes, type ComponentChildren, Fragment } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { collapseAll, scrollTo } from "../state/actions";
 import { pathOf } from "../state/layout";
@@ -9,18 +9,16 @@ import { axisPainter } from "../timeline/axis";
 import { drag, pointIn } from "../timeline/drag";
 import { overlayPainter } from "../timeline/overlay";
 import { gripAt, overviewGesture, overviewPainter } from "../timeline/overview";
-import { measureGesture, onWheel, panGesture, zoomToMarkAt } from "../timeline/pointer";
+import { areaGesture, onWheel, panGesture, zoomToMarkAt } from "../timeline/pointer";
 import { scenePainter } from "../timeline/scene";
 import { keepPainted, type Painter } from "../timeline/surface";
-import { useViewer } from "./context";
-import { Icon, IconButton, Notice } from "./controls";
+import { useViewer } from "../ui/context";
+import { Icon, IconButton, Notice } from "../ui/controls";
+import { TALLEST_SCROLL } from "../ui/row-window";
 import { Tooltip } from "./Tooltip";
 import { TrackNames } from "./TrackNames";
 
-/** Browsers cannot lay out a taller element, so a longer list scrolls faster than one to one. */
-const TALLEST_SCROLL = 8_000_000;
-
-function Canvas(props: CanvasHTMLAttributes & { painter: (state: State) => Painter }) {
+function Painted(props: CanvasHTMLAttributes & { painter: (state: State) => Painter }) {
   const { painter, ...attributes } = props;
   const { state } = useViewer();
   const canvas = useRef<HTMLCanvasElement>(null);
@@ -116,8 +114,8 @@ function Tracks() {
   return (
     <Scroller>
       <div class="stage">
-        <Canvas class="scene" painter={scenePainter} />
-        <Canvas
+        <Painted class="scene" painter={scenePainter} />
+        <Painted
           class="overlay"
           aria-label="Timeline"
           painter={overlayPainter}
@@ -126,7 +124,7 @@ function Tracks() {
             state.pointer.value = null;
             drag(event, (start) =>
               event.shiftKey
-                ? measureGesture(state, start, true)
+                ? areaGesture(state, start, true)
                 : panGesture(state, event.currentTarget),
             );
           }}
@@ -153,10 +151,17 @@ export function Timeline() {
       move: ({ x }) => (state.namesWidth.value = Math.round(clamp(before + x - start.x, 140, 640))),
     }));
   };
+  const strips = state.features.value
+    .flatMap((feature) => feature.strips ?? [])
+    .filter((strip) => strip.shown?.() ?? true);
+  const sizes = {
+    "--names": `${state.namesWidth.value}px`,
+    gridTemplateRows: `38px ${strips.map(({ height }) => `${height}px`).join(" ")} 24px minmax(0, 1fr)`,
+  };
   return (
-    <main class="timeline" style={{ "--names": `${state.namesWidth.value}px` }}>
+    <main class="timeline" style={sizes}>
       <TrackFilter />
-      <Canvas
+      <Painted
         class="overview"
         aria-label="Overview of the whole trace"
         painter={overviewPainter}
@@ -165,13 +170,24 @@ export function Timeline() {
           if (!event.buttons) event.currentTarget.dataset.grip = gripAt(state, event.offsetX);
         }}
       />
+      {strips.map(({ title, Content, Controls }) => (
+        <Fragment key={title}>
+          <div class="corner strip">
+            {title}
+            {Controls && <Controls />}
+          </div>
+          <div class="strip" role="group" aria-label={title}>
+            <Content />
+          </div>
+        </Fragment>
+      ))}
       <Breadcrumb />
-      <Canvas
+      <Painted
         class="axis"
         aria-label="Time axis: drag to measure"
         painter={axisPainter}
         onWheel={(event) => onWheel(state, event)}
-        onPointerDown={(event) => drag(event, (start) => measureGesture(state, start, false))}
+        onPointerDown={(event) => drag(event, (start) => areaGesture(state, start, false))}
       />
       <Tracks />
       <div class="splitter names-splitter" onPointerDown={resizeNames} />

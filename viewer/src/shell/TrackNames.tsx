@@ -2,8 +2,8 @@ import { toggleTrack } from "../state/actions";
 import { type Entry, HEADER_HEIGHT, isHeading, MORE_HEIGHT, pathOf } from "../state/layout";
 import { plural } from "../time/format";
 import { clamp } from "../time/viewport";
-import { useViewer } from "./context";
-import { Icon } from "./controls";
+import { useViewer } from "../ui/context";
+import { Icon } from "../ui/controls";
 
 const INDENT = 12;
 const DEEPEST_INDENT = 6;
@@ -15,7 +15,7 @@ function TrackName({ entry, top }: { entry: Entry; top: number }) {
   // The name of a tall track stays in sight for as long as the track does.
   const lowest = height - HEADER_HEIGHT - (hiddenRows === null ? 0 : MORE_HEIGHT);
   const title = `${pathOf(node)} ${node.detail}`.trim();
-  const isBare = entry.lanes.length === 0;
+  const isBare = entry.lanes.length === 0 && !node.extra;
   const text = (
     <>
       <span class="name">{node.name}</span>
@@ -27,7 +27,12 @@ function TrackName({ entry, top }: { entry: Entry; top: number }) {
   );
   return (
     <div
-      class={["track", isHeading(entry) && "heading", isBare && "bare", !node.track && "source"]
+      class={[
+        "track",
+        isHeading(entry) && "heading",
+        isBare && "bare",
+        !node.track && !node.extra && "source",
+      ]
         .filter(Boolean)
         .join(" ")}
       style={{ transform: `translateY(${y}px)`, height: `${height}px` }}

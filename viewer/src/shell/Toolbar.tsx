@@ -2,8 +2,8 @@ import type { SearchResult } from "../data/types";
 import { follow, openPanel, showAll } from "../state/actions";
 import { MAX_FLOWS_IN_VIEW } from "../state/loaders";
 import { formatCount, formatDuration, plural } from "../time/format";
-import { useViewer } from "./context";
-import { Icon, IconButton } from "./controls";
+import { useViewer } from "../ui/context";
+import { Icon, IconButton } from "../ui/controls";
 
 function describeMatches(result: SearchResult | null): string {
   if (!result) return "";
@@ -121,6 +121,7 @@ export function Toolbar() {
       </div>
       <SearchBox />
       <div class="tools">
+        {state.features.value.map(({ Toolbar }) => Toolbar && <Toolbar key={Toolbar} />)}
         <IconButton icon="fit" label="Show the whole trace" onClick={() => showAll(state)} />
         <IconButton
           icon="theme"

@@ -1,36 +1,18 @@
-import type { FunctionComponent } from "preact";
-import type { Capability } from "../data/source";
+import { useErrorBoundary, useRef } from "preact/hooks";
+import { messageOf } from "../data/source";
 import { fitSelection, openPanel } from "../state/actions";
-import type { PanelId } from "../state/state";
+import type { Panel } from "../state/feature";
 import { formatDuration, formatExact } from "../time/format";
 import { clamp } from "../time/viewport";
 import { drag } from "../timeline/drag";
-import { useViewer } from "./context";
-import { IconButton, Notice } from "./controls";
-import { Details } from "./Details";
-import { Diagnostics } from "./Diagnostics";
-import { Sql } from "./Sql";
-import { Summary } from "./Summary";
-
-interface Panel {
-  title: string;
-  needs: Capability | null;
-  Content: FunctionComponent;
-}
-
-/** A new panel is a component and a line here. */
-const PANELS: Record<PanelId, Panel> = {
-  summary: { title: "Summary", needs: "summary", Content: Summary },
-  details: { title: "Selection", needs: "item", Content: Details },
-  sql: { title: "SQL", needs: "query", Content: Sql },
-  diagnostics: { title: "Diagnostics", needs: null, Content: Diagnostics },
-};
+import { ShownContext, useViewer } from "../ui/context";
+import { Failure, IconButton, Notice } from "../ui/controls";
 
 const MIN_HEIGHT = 90;
 
 function Status() {
   const { state } = useViewer();
-  const measured = state.measured.value;
+  const measured = state.area.value;
   return (
     <div class="status">
       {measured && (
@@ -44,11 +26,35 @@ function Status() {
   );
 }
 
+function PanelBody({ panel, shown }: { panel: Panel & { supported: boolean }; shown: boolean }) {
+  const [error] = useErrorBoundary((thrown) => console.error(thrown)) as [unknown, unknown];
+  // Once shown, a panel stays mounted, and so keeps its results and its scroll position.
+  const mounted = useRef(false);
+  mounted.current ||= shown;
+  if (!mounted.current) return null;
+  return (
+    <div class="panel" role="tabpanel" aria-label={panel.title} hidden={!shown}>
+      {error ? (
+        <Failure message={`${panel.title} failed: ${messageOf(error)}`} />
+      ) : panel.supported ? (
+        <ShownContext.Provider value={shown}>
+          <panel.Content />
+        </ShownContext.Provider>
+      ) : (
+        <Notice title={`${panel.title} is not available here`}>
+          This page does not hold what it needs. Open the trace with traceglass view.
+        </Notice>
+      )}
+    </div>
+  );
+}
+
 export function Drawer() {
   const { state } = useViewer();
   const open = state.panelOpen.value;
-  const panels = Object.entries(PANELS) as [PanelId, Panel][];
-  const isShown = (id: PanelId) => open && id === state.panel.value;
+  const panels = state.panels.value;
+  const current = panels.find(({ id }) => id === state.panel.value) ?? panels[0];
+  const isShown = (id: string) => open && id === current?.id;
   const resize = (event: PointerEvent) => {
     const before = state.panelHeight.value;
     drag(event, (start) => ({
@@ -63,7 +69,7 @@ export function Drawer() {
       {open && <div class="splitter drawer-splitter" onPointerDown={resize} />}
       <div class="drawer-bar">
         <div role="tablist">
-          {panels.map(([id, { title }]) => (
+          {panels.map(({ id, title }) => (
             <button role="tab" aria-selected={isShown(id)} onClick={() => openPanel(state, id)}>
               {title}
             </button>
@@ -76,17 +82,8 @@ export function Drawer() {
           onClick={() => (state.panelOpen.value = !open)}
         />
       </div>
-      {/* Hidden panels stay mounted, and so keep their results and their scroll position. */}
-      {panels.map(([id, { title, needs, Content }]) => (
-        <div class="panel" role="tabpanel" aria-label={title} hidden={!isShown(id)}>
-          {needs === null || state.source.capabilities.has(needs) ? (
-            <Content />
-          ) : (
-            <Notice title={`${title} is not available here`}>
-              This page does not hold what it needs. Open the trace with traceglass view.
-            </Notice>
-          )}
-        </div>
+      {panels.map((panel) => (
+        <PanelBody key={panel.id} panel={panel} shown={isShown(panel.id)} />
       ))}
     </section>
   );

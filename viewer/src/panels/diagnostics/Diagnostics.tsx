@@ -1,6 +1,6 @@
-import { formatCount } from "../time/format";
-import { useViewer } from "./context";
-import { Notice } from "./controls";
+import { formatCount } from "../../time/format";
+import { useViewer } from "../../ui/context";
+import { Notice } from "../../ui/controls";
 
 const ORDER = { error: 0, warning: 1, info: 2 };
 

@@ -1,8 +1,8 @@
 import { useState } from "preact/hooks";
-import type { QueryResult } from "../data/types";
-import { plural } from "../time/format";
-import { useLoaded, useViewer } from "./context";
-import { Failure, Notice } from "./controls";
+import type { QueryResult } from "../../data/types";
+import { plural } from "../../time/format";
+import { useLoaded, useViewer } from "../../ui/context";
+import { Failure, Notice } from "../../ui/controls";
 
 const ROW_LIMIT = 1000;
 
@@ -36,8 +36,11 @@ function Editor({ onRun }: { onRun: () => void }) {
     <textarea
       aria-label="SQL query"
       spellcheck={false}
-      value={state.sql.value}
-      onInput={(event) => (state.sql.value = event.currentTarget.value)}
+      value={state.keep("sql", "SELECT name, count(*) AS calls FROM spans GROUP BY name").value}
+      onInput={(event) =>
+        (state.keep("sql", "SELECT name, count(*) AS calls FROM spans GROUP BY name").value =
+          event.currentTarget.value)
+      }
       onKeyDown={(event) => {
         if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) onRun();
         if (event.key === "Escape") event.currentTarget.blur();
@@ -54,7 +57,10 @@ export function Sql() {
     run && ((signal) => state.source.query(run.sql, ROW_LIMIT, signal)),
     [run],
   );
-  const start = () => setRun({ sql: state.sql.value });
+  const start = () =>
+    setRun({
+      sql: state.keep("sql", "SELECT name, count(*) AS calls FROM spans GROUP BY name").value,
+    });
   const rows = value && `${value.truncated ? "The first " : ""}${plural(value.rows.length, "row")}`;
   return (
     <div class="sql">

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { useViewer } from "./context";
-import { Facts, IconButton } from "./controls";
+import { useViewer } from "../ui/context";
+import { Facts, IconButton } from "../ui/controls";
 
 const KEYS: [keys: string, action: string][] = [
   ["W S", "Zoom in, out"],

@@ -1,9 +1,9 @@
-import type { Flow, Item, Place } from "../data/types";
-import { fitSelection, reveal } from "../state/actions";
-import { pathOf } from "../state/layout";
-import { formatDuration, formatExact, formatTime } from "../time/format";
-import { useViewer } from "./context";
-import { type Fact, Facts, IconButton, Notice } from "./controls";
+import type { Flow, Item, Place } from "../../data/types";
+import { fitSelection, reveal } from "../../state/actions";
+import { pathOf } from "../../state/layout";
+import { formatDuration, formatExact, formatTime } from "../../time/format";
+import { useViewer } from "../../ui/context";
+import { type Fact, Facts, IconButton, Notice } from "../../ui/controls";
 
 function PlaceLink({ place }: { place: Place }) {
   const { state } = useViewer();
@@ -82,6 +82,7 @@ export function Details() {
           <FlowList item={item} />
         </section>
       )}
+      {state.features.value.map(({ ItemDetails }) => ItemDetails && <ItemDetails item={item} />)}
     </div>
   );
 }

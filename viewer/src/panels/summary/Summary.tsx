@@ -1,7 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
-import { formatCount, formatDuration } from "../time/format";
-import { useLoaded, useViewer } from "./context";
-import { Failure, Notice, Swatch } from "./controls";
+import { formatCount, formatDuration } from "../../time/format";
+import { useLoaded, useViewer } from "../../ui/context";
+import { Failure, Notice, Swatch } from "../../ui/controls";
 
 /** The summary reads every span, so a growing trace is summarised far less often than drawn. */
 const LIVE_REFRESH_MS = 3000;

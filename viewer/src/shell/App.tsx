@@ -1,5 +1,5 @@
 import { retry } from "../state/loaders";
-import { useViewer, type Viewer, ViewerContext } from "./context";
+import { useViewer, type Viewer, ViewerContext } from "../ui/context";
 import { Drawer } from "./Drawer";
 import { Help } from "./Help";
 import { Timeline } from "./Timeline";
@@ -16,6 +16,14 @@ function Problem() {
   );
 }
 
+function Announcement() {
+  return (
+    <div class="toast" aria-live="polite">
+      {useViewer().state.announcement.value}
+    </div>
+  );
+}
+
 export function App(viewer: Viewer) {
   return (
     <ViewerContext.Provider value={viewer}>
@@ -24,6 +32,7 @@ export function App(viewer: Viewer) {
       <Timeline />
       <Drawer />
       <Help />
+      <Announcement />
     </ViewerContext.Provider>
   );
 }

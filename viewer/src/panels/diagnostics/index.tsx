@@ -1,0 +1,6 @@
+import type { Feature } from "../../kit";
+import { Diagnostics } from "./Diagnostics";
+
+export default (): Feature => ({
+  panels: [{ id: "diagnostics", title: "Diagnostics", order: 90, Content: Diagnostics }],
+});
