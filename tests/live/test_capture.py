@@ -144,7 +144,6 @@ def test_an_unwritable_path_leaves_the_program_as_it_was(host, tmp_path):
     [
         (b"SSH-2.0-\x1b[2J", "no traceglass listener"),
         (b"", "no greeting"),
-        (struct.pack("<IB3x", 20160909, 6), "easy_profiler's protocol"),
         (b"\x89TGL\2\0\3\0", "versions 2 to 3"),
     ],
 )

@@ -1,4 +1,4 @@
-"""The file that a capture fills. It gains whole blocks only, so it is always a sound recording."""
+"""The file that a capture fills."""
 
 import fcntl
 import struct
@@ -69,13 +69,35 @@ class CaptureFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.size = 0
-        self._pending = bytearray()
-        self._mark = 0
-        self._definitions: _Block | None = None
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.is_file():
             path.resolve().unlink()  # a program may have it mapped, and would crash if it shrank
         self._file = path.open("w+b" if not path.exists() else "wb")
+
+    def write(self, data: bytes) -> None:
+        self._append(data)
+
+    def mark_incomplete(self, cause: str) -> None:
+        """A reader sees by itself that the file is cut short."""
+
+    def close(self) -> None:
+        with suppress(OSError):  # it would only repeat the error of a write
+            self._file.close()
+
+    def _append(self, data: bytes | bytearray) -> None:
+        self._file.write(data)
+        self._file.flush()
+        self.size += len(data)
+
+
+class RecordingFile(CaptureFile):
+    """It gains whole blocks only, so it is always a sound recording."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._pending = bytearray()
+        self._mark = 0
+        self._definitions: _Block | None = None
         # The lock tells readers that the file is still growing. Some file systems have none.
         with suppress(OSError, AttributeError):
             lock = struct.pack("hhqqq", fcntl.F_RDLCK, 0, 0, 0, 0)
@@ -113,10 +135,6 @@ class CaptureFile:
             note = _note(code="capture_incomplete", severity="warning", message=message)
             self._append(last._replace(offset=last.offset + last.published).holding(note))
 
-    def close(self) -> None:
-        with suppress(OSError):  # it would only repeat the error of a write
-            self._file.close()
-
     def _header_size(self) -> int:
         """0 until the header is whole."""
         if len(self._pending) < _HEADER_BYTES:
@@ -134,8 +152,3 @@ class CaptureFile:
             del self._pending[position:]
             raise InputError(f"what the program sends is damaged at byte {self.size + position:,}")
         return block
-
-    def _append(self, data: bytes | bytearray) -> None:
-        self._file.write(data)
-        self._file.flush()
-        self.size += len(data)

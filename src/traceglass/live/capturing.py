@@ -1,15 +1,12 @@
 """One capture, from a program to a file."""
 
-import time
 from collections.abc import Callable, Generator
 from contextlib import closing
 from pathlib import Path
 
-from traceglass.live.capture_file import CaptureFile
-from traceglass.live.program import Ending, Program, Site
+from traceglass.live.capture_file import CaptureFile, RecordingFile
+from traceglass.live.program import Ending, Program
 from traceglass.model.errors import InputError, StoreError
-
-_DISCOVERY_SECONDS = 1
 
 
 def capture_to(
@@ -19,7 +16,7 @@ def capture_to(
     keeps what arrived, and `program.ending` says why it ended."""
     pieces = program.capture(should_stop, past=past)
     try:
-        with closing(CaptureFile(path)) as file:
+        with closing((RecordingFile if program.streams else CaptureFile)(path)) as file:
             try:
                 for piece in pieces:
                     file.write(piece)
@@ -39,11 +36,3 @@ def capture_to(
             path.unlink()
         raise InputError(f"{program.name}: nothing was captured: {program.ending.cause}")
     yield file.size
-
-
-def discover_sites(program: Program) -> list[Site]:
-    """A program learns of a call site by reaching it while it records, so it records briefly."""
-    end = time.monotonic() + _DISCOVERY_SECONDS
-    for _ in program.capture(lambda: time.monotonic() > end, past=False):
-        pass
-    return program.sites()

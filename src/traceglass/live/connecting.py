@@ -3,13 +3,13 @@
 import os
 import socket
 
-from traceglass.live import listener_client
+from traceglass.live import easy_messages, listener_client
 from traceglass.live.address import Address
+from traceglass.live.easy_client import EasyClient
 from traceglass.live.program import Program
 from traceglass.model.errors import InputError
 
 _PATIENCE_SECONDS = 10
-_EASY_PROFILER_GREETING = (20160909).to_bytes(4, "little")
 # A machine that vanishes is given up after 25 s. A program that is merely halted still answers.
 _KEEPALIVE = {"TCP_KEEPIDLE": 10, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 3}
 
@@ -20,8 +20,9 @@ def _open(address: Address) -> socket.socket:
     except ConnectionRefusedError:
         raise InputError(
             f"{address}: nothing is listening there. Start the program with "
-            f"TRACEGLASS_LISTEN={address.port}, or have it call tg_listen. To be reached from "
-            f"another machine it needs TRACEGLASS_LISTEN=0.0.0.0:{address.port} or an SSH tunnel"
+            f"TRACEGLASS_LISTEN={address.port}, or have it call tg_listen or "
+            "profiler::startListen. To be reached from another machine it needs "
+            f"TRACEGLASS_LISTEN=0.0.0.0:{address.port} or an SSH tunnel"
         ) from None
     except (OSError, UnicodeError) as error:
         cause = getattr(error, "strerror", None) or error
@@ -36,7 +37,7 @@ def _open(address: Address) -> socket.socket:
 def _greeting(link: socket.socket, address: Address) -> bytes:
     greeting = b""
     try:
-        while len(greeting) < 8 and not greeting.startswith(_EASY_PROFILER_GREETING):
+        while len(greeting) < 8 and not greeting.startswith(easy_messages.MAGIC):
             if not (more := link.recv(8 - len(greeting))):
                 break
             greeting += more
@@ -44,8 +45,8 @@ def _greeting(link: socket.socket, address: Address) -> bytes:
         pass
     if not greeting:
         raise InputError(
-            f"{address}: it sent no greeting. Either the program is halted or not listening "
-            "behind a tunnel, or the port belongs to something else"
+            f"{address}: it sent no greeting. The program is halted, is not listening behind a "
+            "tunnel or has another client, or the port belongs to something else"
         )
     return greeting
 
@@ -58,11 +59,8 @@ def connect(address: Address, token: str | None) -> Program:
         if len(greeting) == 8 and greeting.startswith(listener_client.MAGIC):
             token = os.environ.get("TRACEGLASS_TOKEN", "") if token is None else token
             return listener_client.ListenerClient(link, address, greeting, token)
-        if greeting.startswith(_EASY_PROFILER_GREETING):
-            raise InputError(
-                f"{address}: it speaks easy_profiler's protocol. Rebuild the program with "
-                "-I$(traceglass --include-dir), which has an easy/profiler.h"
-            )
+        if greeting.startswith(easy_messages.MAGIC):
+            return EasyClient(link, address, greeting)
         raise InputError(
             f"{address}: it answers {greeting!r}, so it is no traceglass listener. Check the port"
         )

@@ -45,6 +45,7 @@ class _Kind(IntEnum):
     START = 2
     STOP = 3
     SITES = 4
+    SWITCH_ID = 5
     SWITCH_PATTERN = 6
     DONE = 128
     REFUSED = 129
@@ -84,6 +85,9 @@ class ListenerClient(Program):
 
     def sites(self) -> list[Site]:
         return [self._site(each) for each in self._ask(_Kind.SITES) if each.kind == _Kind.SITE]
+
+    def switch_site(self, site: int, status: int) -> None:
+        self._ask(_Kind.SWITCH_ID, status, struct.pack("<I", site))
 
     def switch(self, pattern: str, status: int) -> int:
         return self._ask(_Kind.SWITCH_PATTERN, status, os.fsencode(pattern))[-1].number

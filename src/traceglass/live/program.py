@@ -1,5 +1,6 @@
 """A running program, whatever protocol it speaks."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from typing import NamedTuple
 
 from traceglass.model.errors import UsageError
 
+_DISCOVERY_SECONDS = 1
 _ON, _SKIP_NESTED = 1, 4
 STATUS_NAMES = {
     0: "off",
@@ -33,8 +35,20 @@ class Ending(NamedTuple):
     is_complete: bool  # whether all that was recorded has arrived
 
 
+class FrameTimes(NamedTuple):
+    """In nanoseconds."""
+
+    mean: int
+    max: int
+
+
 class Program(ABC):
     name: str
+    suffix = ".tgr"
+    streams = True
+    """Whether records arrive during a capture, and not all at its end."""
+    is_recording = False
+    """Known only of a program that does not stream, whose records a capture takes away."""
     clock: int | None = None
     """The time, on the program's clock, up to which its records have arrived."""
     ending: Ending | None = None
@@ -42,6 +56,20 @@ class Program(ABC):
 
     @abstractmethod
     def sites(self) -> list[Site]: ...
+
+    def discover_sites(self) -> list[Site]:
+        """A program learns of a call site by reaching it while recording, so it records briefly."""
+        end = time.monotonic() + _DISCOVERY_SECONDS
+        for _ in self.capture(lambda: time.monotonic() > end, past=False):
+            pass
+        return self.sites()
+
+    def frame_times(self) -> FrameTimes | None:
+        """Those since the previous call, if the program keeps them by itself."""
+        return None
+
+    @abstractmethod
+    def switch_site(self, site: int, status: int) -> None: ...
 
     @abstractmethod
     def switch(self, pattern: str, status: int) -> int:

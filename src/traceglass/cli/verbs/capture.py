@@ -38,12 +38,14 @@ def capture(
     """Record from a running program, or list and switch its call sites.
 
     The program must be listening: start it with TRACEGLASS_LISTEN=1. Ctrl-C ends the capture, and
-    `traceglass view` can follow the file meanwhile.
+    `traceglass view` can follow the file meanwhile. An application that uses easy_profiler and has
+    called startListen needs no token, and gives a .prof file when the capture ends.
 
     ```
     traceglass capture localhost --token T -o run.tgr
     traceglass capture board:9000 -o run.tgr --duration 10s --sites='-alloc*'
     traceglass capture localhost --token T --list-sites
+    traceglass capture localhost:28077 -o game.prof
     ```
 
     Args:
@@ -56,7 +58,6 @@ def capture(
         list_sites: Print the program's call sites.
         overwrite: Replace the file if it exists.
     """
-    from traceglass.live.capturing import discover_sites
     from traceglass.live.connecting import connect
 
     where = parse_address(address)
@@ -77,7 +78,7 @@ def capture(
                 f"{pattern} matches {count} of the call sites that the program has reached so far."
             )
         if list_sites:
-            _print_sites(discover_sites(program), output_format)
+            _print_sites(program.discover_sites(), output_format)
         if path:
             _capture(program, path, seconds)
 
@@ -114,7 +115,8 @@ def _capture(program: Program, path: Path, seconds: float) -> None:
     start, size, errors = time.monotonic(), 0, console(stderr=True)
 
     def amount() -> str:
-        return f"{decimal(size)} in {format_duration((time.monotonic() - start) * 1e9)}"
+        elapsed = format_duration((time.monotonic() - start) * 1e9)
+        return f"{decimal(size)} in {elapsed}" if size else elapsed
 
     def should_stop() -> bool:
         return request.is_set() or time.monotonic() - start >= seconds
@@ -128,10 +130,11 @@ def _capture(program: Program, path: Path, seconds: float) -> None:
         Live(console=errors, get_renderable=lambda: cell(status(), "dim"), transient=True),
         closing(capture_to(program, path, should_stop)) as sizes,
     ):
-        for grown in sizes:
-            if grown and not size:
+        is_announced = False
+        for size in sizes:
+            if not is_announced and (size or not program.streams):
                 _say(f"Capturing {program.name} to {path}. Ctrl-C stops.")
-            size = grown
+                is_announced = True
     if program.ending and not program.ending.is_complete:
         _say(f"warning: {program.ending.cause}. What had arrived is kept.")
     elif program.ending and program.ending.cause:
