@@ -29,8 +29,16 @@ void order_equal_starts(std::span<Span> spans) {
 
 }  // namespace
 
-void Nesting::run(bool is_last_segment, Diagnostics& diagnostics, std::string_view place) {
-  for (uint32_t index = 0; index < chunks_.size(); ++index) nest_chunk(index);
+uint32_t Nesting::first_open_chunk() const {
+  auto first_of = [](const Stack& stack) {
+    return stack.empty() ? UINT32_MAX : stack[0].ref.chunk;
+  };
+  uint32_t first = first_of(stack_);
+  for (const auto& [group, stack] : groups_) first = std::min(first, first_of(stack));
+  return first;
+}
+
+void Nesting::finish(bool is_last_segment, Diagnostics& diagnostics, std::string_view place) {
   state_.coverage.clear();
   unwind(stack_);
   for (auto& [group, stack] : groups_) unwind(stack);
@@ -66,7 +74,6 @@ void Nesting::nest_chunk(uint32_t index) {
     }
   }
   for (; point != chunk.points.end(); ++point) bind(*point);
-  if (index + 1 < chunks_.size()) chunks_.park(index);
 }
 
 Nesting::Stack& Nesting::stack_of(const Span& span) {

@@ -27,7 +27,10 @@ class Nesting {
   Nesting(NestingState& state, SpanChunks& chunks, LinkCollector& links, int64_t first_id)
       : state_(state), chunks_(chunks), links_(links), next_id_(first_id) {}
 
-  void run(bool is_last_segment, Diagnostics& diagnostics, std::string_view place);
+  void nest_chunk(uint32_t index);  // each in turn
+  // The first chunk with a span that may yet gain children, or UINT32_MAX.
+  uint32_t first_open_chunk() const;
+  void finish(bool is_last_segment, Diagnostics& diagnostics, std::string_view place);
 
  private:
   struct Frame {
@@ -39,7 +42,6 @@ class Nesting {
   };
   using Stack = std::vector<Frame>;
 
-  void nest_chunk(uint32_t index);
   void nest(Span& span, SpanRef ref);
   Stack& stack_of(const Span& span);
   void pop(Stack& stack);

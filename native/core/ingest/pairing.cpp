@@ -52,8 +52,12 @@ void apply(SpanChunk& chunk, uint32_t index, const Event& event, uint64_t next_o
 }  // namespace
 
 Pairing::Pairing(const Sites& sites, OpenSpans& open, const std::vector<CarriedSpan>& carried,
-                 SpanChunks& chunks)
-    : sites_(sites), open_(open), chunks_(chunks), chunk_(&chunks.append()) {
+                 SpanChunks& chunks, std::function<void(uint32_t)> on_settled)
+    : sites_(sites),
+      open_(open),
+      chunks_(chunks),
+      on_settled_(std::move(on_settled)),
+      chunk_(&chunks.append()) {
   std::unordered_map<uint64_t, uint32_t> index_of;
   for (const auto& [original, args] : carried) {
     index_of[original.ordinal] = static_cast<uint32_t>(chunk_->spans.size());
@@ -65,6 +69,7 @@ Pairing::Pairing(const Sites& sites, OpenSpans& open, const std::vector<CarriedS
   }
   for (auto& entry : open_.stack) entry.ref = {0, index_of.at(entry.ordinal)};
   for (auto& [key, entry] : open_.by_key) entry.ref = {0, index_of.at(entry.ordinal)};
+  open_in_chunk_[0] = static_cast<uint32_t>(open_.stack.size() + open_.by_key.size());
 }
 
 void Pairing::make_room(int64_t ts) {
@@ -73,8 +78,11 @@ void Pairing::make_room(int64_t ts) {
       chunk_->args.size() < kChunkArgsBytes) {
     return;
   }
+  while (settled_ < chunks_.size() && open_in_chunk_[settled_] == 0) ++settled_;
+  on_settled_(settled_);
   chunks_.park(chunks_.size() - 1);
   chunk_ = &chunks_.append();
+  open_in_chunk_.push_back(0);
 }
 
 void Pairing::add_span(const Event& event) {
@@ -88,6 +96,7 @@ void Pairing::add_span(const Event& event) {
   add_links(*chunk_, span, event);
   if (event.kind == Kind::begin) {
     span.paired = true;
+    ++open_in_chunk_.back();
     if (!event.value) tied_ += std::exchange(just_begun_at_, event.ts) == event.ts;
     OpenSpans::Entry entry{ref, span.ordinal, span.site};
     event.value ? void(open_.by_key[event.value] = entry) : open_.stack.push_back(entry);
@@ -120,7 +129,9 @@ bool Pairing::take_begin(const Event& end, OpenSpans::Entry& begin) {
 void Pairing::add_end(const Event& event) {
   just_begun_at_.reset();
   OpenSpans::Entry begin;
-  take_begin(event, begin) ? edit(begin.ref, event) : void(++unmatched_);
+  if (!take_begin(event, begin)) return void(++unmatched_);
+  --open_in_chunk_[begin.ref.chunk];
+  edit(begin.ref, event);
 }
 
 void Pairing::amend(const Event& event) {

@@ -22,10 +22,12 @@ struct OpenSpans {
 };
 
 // First pass over a track: turns its time-ordered events into spans, by pairing ends with begins.
+// Whenever a chunk is full, on_settled gets the number of leading chunks that will not change
+// again.
 class Pairing {
  public:
   Pairing(const Sites& sites, OpenSpans& open, const std::vector<CarriedSpan>& carried,
-          SpanChunks& chunks);
+          SpanChunks& chunks, std::function<void(uint32_t)> on_settled);
 
   void add_span(const Event& event);  // a whole span or a begin
   void add_end(const Event& event);
@@ -42,7 +44,10 @@ class Pairing {
   const Sites& sites_;
   OpenSpans& open_;
   SpanChunks& chunks_;
+  std::function<void(uint32_t)> on_settled_;
   SpanChunk* chunk_;
+  std::vector<uint32_t> open_in_chunk_ = {0};
+  uint32_t settled_ = 0;
   int64_t last_ts_ = 0;
   int64_t instant_ts_ = 0, instant_id_ = kNoId;
   int64_t unmatched_ = 0, misnamed_ = 0, tied_ = 0;

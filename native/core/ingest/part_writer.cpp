@@ -48,13 +48,28 @@ void PartWriter::write_track(TrackId track) {
 
   links_.pid = builder_.tracks[track].pid.value_or(0);
   const std::string place = place_of(builder_.tracks[track]);
-  Pairing pairing(builder_.sites, progress->open, progress->carried, chunks_);
+  // Each chunk goes through both passes and out as early as it can, while it is still in the cache.
+  Nesting nesting(progress->nesting, chunks_, links_, pending.first_id);
+  uint32_t nested = 0, written = 0;
+  auto write_before = [&](uint32_t end) {
+    while (written < end) write_chunk(track, written++, progress->carried);
+  };
+  auto nest_before = [&](uint32_t end) {
+    while (nested < end) {
+      nesting.nest_chunk(nested++);
+      write_before(std::min(nested, nesting.first_open_chunk()));
+      chunks_.park(nested - 1);
+    }
+  };
+  Pairing pairing(builder_.sites, progress->open, std::exchange(progress->carried, {}), chunks_,
+                  nest_before);
   int64_t next_id = pending.first_id + pending.spans;
   builder_.events_.drain(track, [&](const Event& event) { route(track, event, pairing, next_id); });
   pairing.finish(pending.has_unsorted_pairs, diagnostics_, place);
-  Nesting(progress->nesting, chunks_, links_, pending.first_id)
-      .run(is_last_segment_, diagnostics_, place);
-  write_spans(track, progress->carried);
+  nest_before(chunks_.size());
+  nesting.finish(is_last_segment_, diagnostics_, place);
+  write_before(chunks_.size());
+  chunks_.clear();
   if (is_last_segment_) progress.reset();
 }
 
@@ -93,23 +108,19 @@ void PartWriter::route(TrackId track, const Event& event, Pairing& pairing, int6
   }
 }
 
-void PartWriter::write_spans(TrackId track, std::vector<CarriedSpan>& carried) {
-  carried.clear();
+void PartWriter::write_chunk(TrackId track, uint32_t index, std::vector<CarriedSpan>& carried) {
   TableWriter& spans = table(kSpans);
+  const SpanChunk& chunk = chunks_.load(index);
   int64_t unfinished = 0;
-  for (uint32_t index = 0; index < chunks_.size(); ++index) {
-    const SpanChunk& chunk = chunks_.load(index);
-    for (const Span& span : chunk.spans) {
-      if (span.may_grow && !is_last_segment_) {
-        carried.push_back({span, std::string(chunk.args_of(span))});
-      } else {
-        write_span(spans, track, span, chunk.args_of(span));
-        unfinished += !span.finished;
-      }
+  for (const Span& span : chunk.spans) {
+    if (span.may_grow && !is_last_segment_) {
+      carried.push_back({span, std::string(chunk.args_of(span))});
+    } else {
+      write_span(spans, track, span, chunk.args_of(span));
+      unfinished += !span.finished;
     }
-    chunks_.discard(index);
   }
-  chunks_.clear();
+  chunks_.discard(index);
   diagnostics_.report(kUnfinishedSpans, {}, unfinished);
 }
 

@@ -18,7 +18,7 @@ class PartWriter {
  private:
   TableWriter& table(TableId id);
   void route(TrackId track, const Event& event, Pairing& pairing, int64_t& next_id);
-  void write_spans(TrackId track, std::vector<CarriedSpan>& carried);
+  void write_chunk(TrackId track, uint32_t index, std::vector<CarriedSpan>& carried);
 
   Builder& builder_;
   bool is_last_segment_;

@@ -44,12 +44,11 @@ SpanChunk& SpanChunks::load(uint32_t index) {
 
 void SpanChunks::park(uint32_t index) {
   Slot& slot = slots_[index];
-  if (slot.stays_in_memory) return;
+  if (slot.budget_used || !slot.chunk) return;
   size_t size = 0;
   for_each_vector(*slot.chunk, [&](auto& items, int) { size += byte_size(items); });
   if (in_memory_ + size <= budget_) {
-    in_memory_ += size;
-    slot.stays_in_memory = true;
+    in_memory_ += slot.budget_used = size;
     return;
   }
   if (size > slot.room) slot.offset = file_.allocate(slot.room = size);
@@ -62,7 +61,10 @@ void SpanChunks::park(uint32_t index) {
   discard(index);
 }
 
-void SpanChunks::discard(uint32_t index) { spare_.push_back(std::move(slots_[index].chunk)); }
+void SpanChunks::discard(uint32_t index) {
+  in_memory_ -= std::exchange(slots_[index].budget_used, 0);
+  spare_.push_back(std::move(slots_[index].chunk));
+}
 
 void SpanChunks::clear() {
   slots_.clear();

@@ -78,8 +78,8 @@ struct SpanRef {
 };
 
 // The spans of one track. They are written in order of start, but the end and the self time of a
-// span are known only after all that it contains. So they wait here, on disk if they are many, and
-// the few edits to chunks on disk are made when those are loaded again.
+// span are known only after all that it contains. So they wait here, on disk if a long span holds
+// up many, and the few edits to chunks on disk are made when those are loaded again.
 class SpanChunks {
  public:
   explicit SpanChunks(const Resources& resources)
@@ -88,7 +88,7 @@ class SpanChunks {
   uint32_t size() const { return static_cast<uint32_t>(slots_.size()); }
   SpanChunk& append();
   SpanChunk& load(uint32_t index);
-  // Ends the use of a chunk that append() or load() gave, for now or for good.
+  // End the use of a chunk, for now or for good.
   void park(uint32_t index);
   void discard(uint32_t index);
   void clear();
@@ -107,7 +107,7 @@ class SpanChunks {
  private:
   struct Slot {
     std::unique_ptr<SpanChunk> chunk;
-    bool stays_in_memory = false;
+    size_t budget_used = 0;  // if it stays in memory
     uint64_t offset = 0, room = 0;
     size_t sizes[4] = {};
     std::vector<std::function<void(SpanChunk&)>> edits;
