@@ -17,13 +17,13 @@ def _trace(call: Call) -> object:
     return replies.description(call.timeline)
 
 
-def _tiles(call: Call) -> bytes:
+def tile_keys(call: Call) -> list[TileKey]:
     wanted = call.given.get("tiles")
     if not isinstance(wanted, list) or not all(isinstance(tile, dict) for tile in wanted):
         raise UsageError("`tiles` must be a list of objects")
     if len(wanted) > _MAX_TILES:
         raise UsageError(f"ask for at most {_MAX_TILES} tiles at once")
-    keys = [
+    return [
         TileKey(
             integer(tile, "track"),
             str(tile.get("layer")),
@@ -33,7 +33,10 @@ def _tiles(call: Call) -> bytes:
         )
         for tile in wanted
     ]
-    return call.timeline.tiles.reply(keys)
+
+
+def _tiles(call: Call) -> bytes:
+    return call.timeline.tiles.reply(tile_keys(call))
 
 
 def _overview(call: Call) -> object:
