@@ -1,0 +1,95 @@
+"""Plots. Only the viewer calls these, and it can name events and fields but never a plugin."""
+
+from __future__ import annotations
+
+from base64 import b64encode
+from typing import TYPE_CHECKING
+
+from traceglass.server.calls import Call, amount, integer, route
+from traceglass.server.routes.events import listed, text
+
+if TYPE_CHECKING:
+    from traceglass.plots._host import Host, Slot
+
+_OWN_TRACK = -1
+_LANE_HEIGHT, _TICK_LANE_HEIGHT = 18, 34
+
+
+def _host(call: Call) -> Host:
+    from traceglass.plots._host import host_of
+
+    return host_of(call.session)
+
+
+def _described(slot: Slot) -> dict[str, object]:
+    from traceglass.plots import IntervalPlot, MaxPlot, MinPlot
+
+    plot, prepared = slot.plot, slot.prepared
+    is_field = isinstance(plot, MaxPlot | MinPlot)
+    height = _TICK_LANE_HEIGHT if is_field or getattr(plot, "longest", False) else _LANE_HEIGHT
+    counts = prepared.counts if prepared else {}
+    return {
+        "key": slot.key,
+        "name": slot.name,
+        "origin": slot.origin,
+        "version": slot.version,
+        "kind": "field" if is_field else "interval" if isinstance(plot, IntervalPlot) else "event",
+        "height": height if plot is None or plot.height is None else plot.height,
+        "error": slot.error,
+        "ready": prepared is not None,
+        "tracks": [_OWN_TRACK if track is None else track for track in counts],
+        "range": prepared.value_range if prepared else (0, 0),
+        "across_losses": prepared.across_losses if prepared else 0,
+    }
+
+
+def _list(call: Call) -> object:
+    """Asking is what prepares plots and reloads plugins."""
+    host = _host(call)
+    return {
+        "busy": host.update(call.timeline),
+        "watching": host.has_plugins,
+        "plots": [_described(slot) for slot in host.slots if slot.is_shown],
+    }
+
+
+def _draw(call: Call) -> object:
+    """`hits` is a matrix of f64 in base 64, with a row for each; see viewer/src/plots/screen.ts."""
+    import numpy as np
+
+    given, start = call.given, integer(call.given, "start")
+    slot = next((each for each in _host(call).slots if each.key == given.get("key")), None)
+    tracks = listed(given, "tracks", int)
+    end, bins = integer(given, "end"), amount(given, "bins", 1000)
+    screen = slot.use(lambda ready: ready._screen(start, end, bins, tracks)) if slot else None
+    if screen is None:
+        return {"hits": "", "styles": [], "thinned": False, "failed": True}
+    columns, (styles, chosen), is_thinned = screen
+    times = {name: columns[name] - start for name in ("ts", "end")}
+    names = ("track", "ts", "end", "value", "count", "first_id", "id")
+    matrix = np.column_stack([*((columns | times)[name] for name in names), chosen]).astype("<f8")
+    return {
+        "hits": b64encode(matrix.tobytes()).decode(),
+        "styles": [[shape.to_dict() for shape in style] for style in styles],
+        "thinned": is_thinned,
+        "failed": False,
+    }
+
+
+def _add(call: Call) -> object:
+    from traceglass.plots._choices import chosen_plot
+
+    given = call.given
+    words, on = listed(given, "words", str), listed(given, "on", str)
+    return {"key": _host(call).add(chosen_plot(text(given, "kind"), words, on))}
+
+
+def _remove(call: Call) -> object:
+    _host(call).remove(text(call.given, "key"))
+    return {}
+
+
+ROUTES = [
+    route("POST", f"plots/{answer.__name__[1:]}", answer)
+    for answer in (_list, _draw, _add, _remove)
+]
