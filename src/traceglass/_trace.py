@@ -17,6 +17,7 @@ from traceglass.store.timeline import Timeline
 if TYPE_CHECKING:
     from traceglass.analysis.summary import Summary
     from traceglass.model.findings import Finding
+    from traceglass.plots import Plot
     from traceglass.server.viewer import Viewer
     from traceglass.store.result import Result
 
@@ -107,12 +108,22 @@ class Trace:
         return diagnose(self._timeline)
 
     def view(
-        self, *, port: int | None = None, host: str = "127.0.0.1", browser: bool = True
+        self,
+        *,
+        port: int | None = None,
+        host: str = "127.0.0.1",
+        browser: bool = True,
+        plots: Sequence[Plot | str | os.PathLike[str]] = (),
     ) -> Viewer:
-        """Serves the viewer in the background. A script should then call `wait()` on the result."""
+        """Serves the viewer in the background. A script should then call `wait()` on the result.
+
+        `plots` are objects of `traceglass.plots`, or the files of plugins.
+        """
+        from traceglass.plots._choices import Choices
         from traceglass.server.viewer import Viewer
 
         _ = self._timeline
+        Choices.of(plots).add_to(self._session)
         viewer = Viewer(self._session, host=host, port=port)
         self._viewers.append(viewer)
         if browser:
