@@ -1,8 +1,15 @@
-import csv
+from __future__ import annotations
+
+import json
 import sys
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from traceglass.model.text import printable
+from traceglass.report.csv_cells import csv_cell
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 def write_data(pieces: Iterable[bytes]) -> None:
@@ -12,14 +19,25 @@ def write_data(pieces: Iterable[bytes]) -> None:
         sys.stdout.buffer.write(printable(piece.decode(), "\n").encode() if is_terminal else piece)
 
 
+def _cell(value: object) -> str:
+    if isinstance(value, list | dict):
+        value = json.dumps(value)
+    return csv_cell(value) if isinstance(value, str) else "" if value is None else str(value)
+
+
 def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """For a few rows. Text that a spreadsheet would run as a formula gets an apostrophe."""
+    """For rows that are Python values already. Lists and dicts become JSON."""
+    sys.stdout.flush()
+    for part in ([header], rows):
+        write_data(f"{','.join(map(_cell, row))}\n".encode(errors="replace") for row in part)
 
-    def guarded(value: object) -> object:
-        if not isinstance(value, str):
-            return value
-        text = printable(value) if sys.stdout.isatty() else value
-        return f"'{text}" if text.startswith(tuple("=+-@\t\r")) else text
 
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerows([header, *(map(guarded, row) for row in rows)])
+def write_table(table: pa.Table, output_format: str) -> None:
+    """As CSV, or as one JSON array of objects."""
+    rows = (row for batch in table.to_batches(4096) for row in batch.to_pylist())
+    if output_format == "csv":
+        write_csv(table.column_names, (list(row.values()) for row in rows))
+    else:
+        sys.stdout.write("[")
+        sys.stdout.writelines(f"{',' * bool(i)}\n{json.dumps(row)}" for i, row in enumerate(rows))
+        sys.stdout.write("\n]\n" if len(table) else "]\n")

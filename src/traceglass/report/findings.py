@@ -16,6 +16,10 @@ def _label(key: str) -> str:
     return key.removesuffix("_ns").replace("_", " ")
 
 
+def _is_for_people(key: str) -> bool:
+    return key not in ("ts", "span_id", "track_id")
+
+
 def _value(key: str, value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(str, value))
@@ -36,14 +40,17 @@ def _print_evidence(evidence: Mapping[str, Any], out: Console) -> None:
     figures = [
         f"{_label(key)} {text}"
         for key, value in evidence.items()
-        if key not in tables and (text := _value(key, value))
+        if key not in tables and _is_for_people(key) and (text := _value(key, value))
     ]
     if figures:
         out.print(cell(f"  Evidence: {'; '.join(figures)}", "dim"))
     for rows in tables.values():
-        columns = [(_label(key), not isinstance(value, str)) for key, value in rows[0].items()]
+        keys = [key for key in rows[0] if _is_for_people(key)]
+        columns = [(_label(key), not isinstance(rows[0][key], str)) for key in keys]
         out.print()
-        out.print(make_table(columns, ([_value(*item) for item in row.items()] for row in rows)))
+        out.print(
+            make_table(columns, ([_value(key, row.get(key)) for key in keys] for row in rows))
+        )
 
 
 def print_findings(

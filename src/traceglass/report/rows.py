@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from traceglass.model.errors import QueryError
+from traceglass.report.csv_cells import csv_cell_sql
 from traceglass.store.views import literal
 
 _INTEGERS = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT")
@@ -83,21 +84,14 @@ def as_json(relation: duckdb.DuckDBPyRelation) -> Generator[bytes, None, None]:
     yield b"]\n" if first is None else b"\n]\n"
 
 
-def _csv_text(text: str) -> str:
-    # A spreadsheet would run text that starts like a formula; an apostrophe keeps it text.
-    guarded = rf"regexp_replace({text}, '^[=+\-@\t\r]', '''\0')"
-    needs_quotes = rf"""regexp_matches({text}, '^$|[",;\t\r\n]')"""
-    return f"""IF({needs_quotes}, '"' || replace({guarded}, '"', '""') || '"', {guarded})"""
-
-
 def as_csv(
     relation: duckdb.DuckDBPyRelation, cursor: duckdb.DuckDBPyConnection
 ) -> Generator[bytes, None, None]:
     header, pieces = [], []
     for name, sql_type, column in _columns(relation):
         text = f"to_json({column})::VARCHAR" if sql_type.endswith("]") else f"{column}::VARCHAR"
-        header += [_csv_text(literal(name)), "','"]
-        pieces += [text if _is_number(sql_type) else _csv_text(text), "','"]
+        header += [csv_cell_sql(literal(name)), "','"]
+        pieces += [text if _is_number(sql_type) else csv_cell_sql(text), "','"]
     heading = list(_lines(cursor.sql("SELECT 1"), [*header[:-1], "chr(10)"]))
     lines = _lines(relation, [*pieces[:-1], "chr(10)"])
     yield b"".join([*heading, next(lines, b"")])  # nothing is printed if the query fails at once

@@ -1,0 +1,135 @@
+#include "analysis/durations.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "util/parallel.hpp"
+
+namespace traceglass::analysis {
+namespace {
+
+constexpr int64_t kValuesAtOnce = 64 << 20;
+
+// Like nth_element, but with no branch on the values, which makes it three times as fast.
+void select_nth(uint32_t* first, uint32_t* nth, uint32_t* last) {
+  auto partition = [&](uint32_t* from, auto goes_left) {
+    for (uint32_t* at = from; at != last; ++at) {
+      const uint32_t value = *at;
+      *at = *from, *from = value;
+      from += goes_left(value);
+    }
+    return from;
+  };
+  for (int tries = 2 * std::bit_width<size_t>(last - first); tries && last - first > 8; --tries) {
+    const uint32_t a = *first, b = first[(last - first) / 2], c = last[-1];
+    const uint32_t pivot = std::max(std::min(a, b), std::min(std::max(a, b), c));
+    uint32_t* middle = partition(first, [=](uint32_t value) { return value < pivot; });
+    if (middle == first) {
+      middle = partition(first, [=](uint32_t value) { return value == pivot; });
+      if (nth < middle) return;
+    }
+    (nth < middle ? last : first) = middle;
+  }
+  std::nth_element(first, nth, last);
+}
+
+// `long_ones` are sorted, and greater than all of `values`.
+Spread spread_of(std::span<uint32_t> values, std::span<const int64_t> long_ones) {
+  const size_t count = values.size() + long_ones.size();
+  if (count == 0) return {};
+  size_t placed = 0;  // ranks are asked in order, so what lies before this is done with
+  auto at_rank = [&](size_t rank) -> int64_t {
+    if (rank >= values.size()) return long_ones[rank - values.size()];
+    uint32_t *first = values.data() + placed, *last = values.data() + values.size();
+    if (rank == placed) std::iter_swap(first, std::min_element(first, last));
+    if (rank > placed) select_nth(first, values.data() + rank, last);
+    placed = rank + 1;
+    return values[rank];
+  };
+  Spread spread;
+  spread.median_low = at_rank((count - 1) / 2);
+  spread.median_high = at_rank(count / 2);
+  spread.p99 = at_rank((count * 99 + 99) / 100 - 1);
+  auto is_outlier = [&](int64_t dur) { return spread.is_outlier(dur); };
+  spread.outliers = std::ranges::count_if(long_ones, is_outlier);
+  if (count / 2 < values.size()) {
+    const int64_t bound = (spread.median_low + spread.median_high) * kOutlierFactor / 2;
+    for (uint32_t dur : values.subspan(count / 2)) spread.outliers += dur > bound;
+  }
+  return spread;
+}
+
+}  // namespace
+
+void Durations::next_chunk() {
+  used_ = 0;
+  if (chunks_.size() < kChunksInMemory) {
+    return chunks_.push_back(std::make_unique_for_overwrite<Entry[]>(kChunkEntries));
+  }
+  constexpr size_t kBytes = kChunkEntries * sizeof(Entry);
+  file_.write(file_.allocate(kBytes), {reinterpret_cast<char*>(chunks_.back().get()), kBytes});
+  ++spilled_chunks_;
+}
+
+template <class Visit>
+void Durations::for_each_chunk(Visit visit) const {
+  for (const auto& chunk : chunks_) {
+    visit(std::span<const Entry>(chunk.get(), chunk == chunks_.back() ? used_ : kChunkEntries));
+  }
+  std::vector<Entry> read(spilled_chunks_ ? kChunkEntries : 0);
+  for (size_t i = 0, bytes = kChunkEntries * sizeof(Entry); i < spilled_chunks_; ++i) {
+    file_.read(i * bytes, read.data(), bytes);
+    visit(std::span<const Entry>(read));
+  }
+}
+
+std::vector<Spread> Durations::spreads(const std::vector<uint32_t>& group_of,
+                                       std::vector<int64_t> counts) const {
+  std::vector<std::pair<uint32_t, int64_t>> long_ones;
+  for (auto [node, dur] : long_ones_) {
+    if (group_of[node] != kNone)
+      long_ones.emplace_back(group_of[node], dur), --counts[group_of[node]];
+  }
+  std::ranges::sort(long_ones);
+
+  std::vector<Spread> spreads(counts.size());
+  auto find_spreads = [&](size_t first, size_t last, int64_t value_count) {
+    auto values = std::make_unique_for_overwrite<uint32_t[]>(value_count);
+    std::vector<uint32_t*> ends(last - first, values.get());
+    for (size_t i = 1; i < ends.size(); ++i) ends[i] = ends[i - 1] + counts[first + i - 1];
+    if (value_count) {
+      for_each_chunk([&, size = ends.size()](std::span<const Entry> entries) {
+        for (auto [node, dur] : entries) {
+          if (size_t i = group_of[node] - first; i < size) *ends[i]++ = dur;
+        }
+      });
+    }
+    std::vector<int64_t> own;
+    for (size_t group = first; group < last; ++group) {
+      own.clear();
+      auto group_first = &std::pair<uint32_t, int64_t>::first;
+      for (auto& each : std::ranges::equal_range(long_ones, group, {}, group_first)) {
+        own.push_back(each.second);
+      }
+      spreads[group] = spread_of({ends[group - first] - counts[group], ends[group - first]}, own);
+    }
+  };
+
+  // Each batch of groups takes a pass over all entries, on a thread of its own.
+  int64_t total = 0;
+  for (int64_t count : counts) total += count;
+  const unsigned threads = total < 100'000 ? 1 : std::clamp(threads_, 1u, 4u);
+  const int64_t batch_size = std::min(total, kValuesAtOnce) / threads + 1;
+  std::vector<std::pair<size_t, int64_t>> batches;  // the first group, and the number of values
+  for (size_t group = 0; group < counts.size(); ++group) {
+    if (batches.empty() || batches.back().second >= batch_size) batches.emplace_back(group, 0);
+    batches.back().second += counts[group];
+  }
+  parallel_for(batches.size(), threads, [&](size_t i) {
+    size_t last = i + 1 < batches.size() ? batches[i + 1].first : counts.size();
+    find_spreads(batches[i].first, last, batches[i].second);
+  });
+  return spreads;
+}
+
+}  // namespace traceglass::analysis

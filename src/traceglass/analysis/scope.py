@@ -1,0 +1,107 @@
+"""The part of a timeline that an analysis looks at."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Literal, TypedDict
+
+from traceglass.model.errors import UsageError
+from traceglass.model.tables import TRACK_ID_STEP
+from traceglass.model.times import resolve_time
+from traceglass.model.tracks import Track, select_tracks
+
+if TYPE_CHECKING:
+    from traceglass.store.timeline import Timeline
+
+Fit = Literal["touching", "inside", "clipped"]
+"""What becomes of a span that crosses an edge: it counts whole, not at all, or in part."""
+
+NO_START, NO_END = -(2**63), 2**63 - 1
+
+
+class ScopeOptions(TypedDict, total=False):
+    start: int | str | None
+    end: int | str | None
+    tracks: str | Sequence[str]
+    strict: bool
+    clip: bool
+
+
+@dataclass(frozen=True)
+class Scope:
+    """It never reaches beyond what its timeline has selected."""
+
+    start: int = NO_START
+    end: int = NO_END
+    tracks: frozenset[int] | None = None
+    fit: Fit = "touching"
+
+    def within(self, start: int, end: int) -> Scope:
+        return replace(self, start=max(self.start, start), end=min(self.end, end))
+
+    def on(self, tracks: Collection[int]) -> Scope:
+        chosen = frozenset(tracks)
+        return replace(self, tracks=chosen if self.tracks is None else chosen & self.tracks)
+
+    def of_source(self, timeline: Timeline, source_id: int) -> Scope:
+        if len(timeline.sources) == 1:
+            return self
+        return self.on([t.id for t in timeline.tracks if t.id // TRACK_ID_STEP == source_id])
+
+    def has(self, track: Track) -> bool:
+        return self.tracks is None or track.id in self.tracks
+
+    def length(self, timeline: Timeline) -> int:
+        return max(min(self.end, timeline.end) - max(self.start, timeline.start), 0)
+
+    def time_condition(self) -> str:
+        """SQL that keeps the rows, with `ts` and `dur`, that the range selects."""
+        if (self.start, self.end) == (NO_START, NO_END):
+            return "true"
+        start = max(self.start, NO_START + 1)
+        if self.fit == "inside":
+            return f"ts >= {start} AND ts < {self.end} AND ts + dur <= {self.end}"
+        return f"ts < {self.end} AND (ts >= {start} OR ts + dur > {start})"
+
+
+def make_scope(
+    timeline: Timeline,
+    *,
+    start: int | str | None = None,
+    end: int | str | None = None,
+    tracks: str | Sequence[str] = (),
+    strict: bool = False,
+    clip: bool = False,
+) -> Scope:
+    if strict and clip:
+        raise UsageError("strict leaves out the spans that clip would cut; give only one of them")
+    scope = Scope(fit="inside" if strict else "clipped" if clip else "touching")
+    first, last = (
+        default if given is None else resolve_time(given, timeline.start, timeline.end)
+        for given, default in ((start, NO_START), (end, NO_END))
+    )
+    if first >= last:
+        raise UsageError(f"the range from @{first} to @{last} is empty; its start must come first")
+    scope = scope.within(first, last).within(*timeline.window or (NO_START, NO_END))
+    if timeline.selected_tracks is not None:
+        scope = scope.on(timeline.selected_tracks)
+    patterns = (tracks,) if isinstance(tracks, str) else tuple(map(str, tracks))
+    return scope.on(select_tracks(timeline.tracks, patterns)) if patterns else scope
+
+
+def tracks_with(timeline: Timeline, scope: Scope, table: str) -> list[Track]:
+    layers = timeline.tiles.layers
+    return [t for t in timeline.tracks if scope.has(t) and table in layers.get(t.id, ())]
+
+
+def working_tracks(timeline: Timeline, scope: Scope) -> list[Track]:
+    """Those whose spans can be added up. Async spans are mostly waiting and derived ones repeat
+    others, so they count only where nothing else is selected."""
+    tracks = tracks_with(timeline, scope, "spans")
+    original = [track for track in tracks if not track.derived]
+    return [track for track in original if track.kind != "async"] or original or tracks
+
+
+def track_condition(tracks: Collection[Track]) -> str:
+    return f"track_id IN ({', '.join(str(track.id) for track in tracks)})" if tracks else "false"

@@ -1,0 +1,205 @@
+"""The call tree: top-down, bottom-up or flat, of spans or of stack samples."""
+
+import tempfile
+import threading
+from collections import OrderedDict
+from typing import Literal, NamedTuple, get_args
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pyarrow as pa
+
+from traceglass import _native
+from traceglass.analysis import columns
+from traceglass.analysis.names import Names, whole_table
+from traceglass.analysis.scanning import (
+    SourceScan,
+    feed_spans,
+    names_of,
+    native_range,
+    source_scans,
+)
+from traceglass.analysis.scope import Scope, tracks_with, working_tracks
+from traceglass.model.cancelling import raise_if_cancelled
+from traceglass.model.errors import UsageError
+from traceglass.store.arrays import to_numpy
+from traceglass.store.timeline import Timeline
+
+Mode = Literal["top-down", "bottom-up", "flat"]
+
+_NO_LIMIT = 2**62
+_TREES_KEPT = 3
+_TALLIES = ("on_cpu", "off_cpu", "skipped", "tag")
+
+
+class TooManyPathsError(UsageError):
+    pass
+
+
+class TreeView(NamedTuple):
+    rows: pa.Table
+    total: int
+    """The time in spans, summed over the tracks; or the number of samples."""
+    hidden: int
+    """How many of the outermost rows were left out."""
+    of_samples: bool
+
+
+class CallTree:
+    """One pass over the trace, from which any view is quickly made."""
+
+    def __init__(
+        self, timeline: Timeline, scope: Scope, *, of_samples: bool, per_thread: bool
+    ) -> None:
+        self.names: Names = names_of(timeline)
+        self.of_samples = of_samples
+        self.native = _native.CallTree(
+            native_range(scope), per_thread, tempfile.gettempdir(), timeline.threads
+        )
+        try:
+            if of_samples:
+                self._add_samples(source_scans(timeline, tracks_with(timeline, scope, "samples")))
+            else:
+                scans = source_scans(timeline, working_tracks(timeline, scope))
+                self._add_spans(scans, per_thread)
+        except _native.TooManyPaths as error:
+            raise TooManyPathsError(
+                f"the call tree would have {error}. Select a time range or fewer tracks"
+            ) from None
+
+    def _add_spans(self, scans: list[SourceScan], per_thread: bool) -> None:
+        if not per_thread:
+            self._add_far_parents(scans)
+        for scan in scans:
+            switches = scan.source.tables.get("context_switches")
+            if switches and "dur" in switches.column_names:
+                for batch in scan.rows("context_switches", ("track_id", "ts", "dur")):
+                    with scan.checking():
+                        self.native.add_switches(scan.native, *batch.values())
+        feed_spans(self.native, scans, with_figures=True)
+
+    def _add_far_parents(self, scans: list[SourceScan]) -> None:
+        tables = [
+            (rows, scan.id_base)
+            for scan in scans
+            if (rows := whole_table(scan.source, "parents", ["id", "parent_id"]))
+        ]
+        if tables:
+            children, parents = (
+                np.concatenate([to_numpy(rows[name]) + base for rows, base in tables])
+                for name in ("id", "parent_id")
+            )
+            order = np.argsort(children, kind="stable")
+            self.native.set_far_parents(children[order], parents[order])
+
+    def _add_samples(self, scans: list[SourceScan]) -> None:
+        for scan in scans:
+            if stacks := whole_table(scan.source, "stacks", ["parent_id", "site"]):
+                self.native.set_stacks(*map(to_numpy, stacks.columns))
+                for batch in scan.rows(
+                    "samples", ("track_id", "ts", "stack"), *self.native.reach()
+                ):
+                    with scan.checking():
+                        self.native.feed_samples(scan.native, *batch.values())
+        self.native.end_samples()
+
+    def view(
+        self,
+        mode: Mode = "top-down",
+        *,
+        focus: str | None = None,
+        search: str = "",
+        depth: int | None = None,
+        limit: int | None = None,
+    ) -> TreeView:
+        if mode not in get_args(Mode):
+            raise UsageError(f"there is no mode {mode!r}; there are {', '.join(get_args(Mode))}")
+        if min(each for each in (depth, limit, 1) if each is not None) < 1:
+            raise UsageError("the depth and the limit must be at least 1")
+        names, wanted = self.names, search.casefold()
+        if focus is not None and focus not in names.ids:
+            raise UsageError(f"nothing is named {focus!r}. {names.suggestion(focus)}")
+        found = self.native.view(
+            get_args(Mode).index(mode),
+            None if focus is None else names.ids[focus],
+            names.ids.get("Frame", names.ids.get("frame")),
+            min(depth or _NO_LIMIT, _NO_LIMIT),
+            min(limit or _NO_LIMIT, _NO_LIMIT),
+            np.array(
+                [wanted in name.casefold() for name in names.texts] if search else [], np.uint8
+            ),
+        )
+        total, hidden = int(found["total"][0]), int(found["hidden"][0])
+        rows = self._table({name: values[1:] for name, values in found.items()}, total)
+        return TreeView(rows, total, hidden, self.of_samples)
+
+    def _table(self, found: columns.Columns, whole: int) -> pa.Table:
+        parent, total, is_call = found["parent"], found["total"], found["is_thread"] == 0
+        sites, site_of_row = np.unique(found["site"], return_inverse=True)
+        places = [self.names.place(site) for site in sites.tolist()]
+        lines = np.array([line or 0 for _, line in places], np.int64)[site_of_row]
+        has_durations = (found["count"] > 0) & (not self.of_samples)
+        return columns.table(
+            {
+                "parent": columns.numbers(parent, parent >= 0),
+                "depth": columns.numbers(found["depth"]),
+                "name": columns.texts([self.names.texts[i] for i in found["name"].tolist()]),
+                "count": columns.numbers(found["count"], is_call),
+                "total": columns.numbers(total),
+                "self": columns.numbers(found["self"], is_call),
+                **columns.spread(found, has_durations),
+                "share": columns.ratios(total, whole),
+                "self_share": columns.ratios(found["self"], whole * is_call),
+                "parent_share": columns.ratios(
+                    found["weight"], found["weight"][parent] * (parent >= 0)
+                ),
+                "frame_share": columns.ratios(total, found["frame_time"]),
+                "thread_share": columns.ratios(total, found["thread_time"]),
+                **{
+                    name: columns.numbers(values, is_call)
+                    for name, values in found.items()
+                    if name.startswith(_TALLIES)
+                },
+                "unfinished": columns.numbers(found["unfinished"]),
+                "hidden": columns.numbers(found["hidden"]),
+                "file": columns.texts([places[i][0] for i in site_of_row.tolist()]),
+                "line": columns.numbers(lines, lines != 0),
+            }
+        )
+
+
+class _Slot:
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.tree: CallTree | None = None
+
+
+_recent: WeakKeyDictionary[Timeline, OrderedDict[object, _Slot]] = WeakKeyDictionary()
+_recent_lock = threading.Lock()
+
+
+def call_tree(
+    timeline: Timeline, scope: Scope, *, samples: bool | None = None, per_thread: bool = False
+) -> CallTree:
+    """Of spans unless there are only samples. The last few trees are kept, and threads that want
+    the same one wait for a single pass."""
+    if samples is None:
+        samples = not working_tracks(timeline, scope) and bool(
+            tracks_with(timeline, scope, "samples")
+        )
+    key = scope, samples, per_thread
+    with _recent_lock:
+        slots = _recent.setdefault(timeline, OrderedDict())
+        slot = slots.setdefault(key, _Slot())
+        slots.move_to_end(key)
+        if len(slots) > _TREES_KEPT:
+            slots.popitem(last=False)
+    while not slot.lock.acquire(timeout=0.05):
+        raise_if_cancelled()
+    try:
+        slot.tree = slot.tree or CallTree(
+            timeline, scope, of_samples=samples, per_thread=per_thread
+        )
+        return slot.tree
+    finally:
+        slot.lock.release()

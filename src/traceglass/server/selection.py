@@ -1,0 +1,25 @@
+"""The viewer's selection, as a request gives it."""
+
+from dataclasses import replace
+
+from traceglass.analysis.scope import NO_END, NO_START, Scope, make_scope
+from traceglass.model.errors import UsageError
+from traceglass.server.calls import Call, integer
+
+
+def scope_of(call: Call) -> Scope:
+    """From `start`, `end`, `tracks` (ids), `strict` and `clip`, each of which may be absent."""
+    given = call.given
+    is_strict = bool(given.get("strict"))
+    is_clipped = bool(given.get("clip")) and not is_strict
+    scope = make_scope(call.timeline, strict=is_strict, clip=is_clipped)
+    scope = scope.within(
+        min(integer(given, "start", NO_START), NO_END), max(integer(given, "end", NO_END), NO_START)
+    )
+    if (scope.start, scope.end) == (NO_START, NO_END):
+        scope = replace(scope, fit="touching")  # so that all panels share one tree of the whole
+    if (tracks := given.get("tracks")) is None:
+        return scope
+    if not isinstance(tracks, list) or not all(isinstance(track, int) for track in tracks):
+        raise UsageError("`tracks` must be a list of ids")
+    return scope.on(tracks)
