@@ -94,7 +94,7 @@ def test_macros_that_share_a_descriptor_keep_their_kinds(saved):
 def test_bookmarks(saved):
     prof = game()
     prof.rate, prof.bookmarks = 2 * 10**9, [(510, 0xFFFF0000, "slow <here>"), (520, 0xFF00FF00, "")]
-    assert rows(saved(prof), "SELECT ts, color, text FROM bookmarks ORDER BY ts") == prof.bookmarks
+    assert rows(saved(prof), "SELECT ts, color, name FROM bookmarks ORDER BY ts") == prof.bookmarks
 
 
 def test_nesting_has_no_limit(saved):

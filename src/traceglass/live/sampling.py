@@ -81,7 +81,7 @@ class SampledWatch(Watch):
                 start = min(timeline.start, timeline.end - length) if timeline.end else 0
                 activity = measure(timeline, start, timeline.end or length, top)
         kept = [each for each in activity.diagnostics if each.code != "no_records"]
-        return replace(activity, diagnostics=kept)
+        return replace(activity, threads=[], diagnostics=kept)  # it saves no open blocks
 
 
 def watch_program(

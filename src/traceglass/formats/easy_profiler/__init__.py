@@ -12,7 +12,7 @@ _VIEWS = """
     FROM stored.context_switches;
 
     CREATE VIEW bookmarks AS
-    SELECT id, ts, name AS text, color FROM events WHERE category = 'bookmark'"""
+    SELECT id, ts, name, color FROM events WHERE category = 'bookmark'"""
 
 
 def _detect(source: Input) -> float:

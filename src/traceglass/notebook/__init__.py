@@ -1,0 +1,1 @@
+"""Traces in Jupyter: how one shows itself, and the cell magic."""
