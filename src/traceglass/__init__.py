@@ -52,6 +52,13 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 
+def load_ipython_extension(shell: object) -> None:
+    """`%load_ext traceglass` adds the cell magic `%%traceglass`."""
+    from traceglass.notebook.magic import register
+
+    register(shell)
+
+
 def __dir__() -> list[str]:
     return [*__all__, "__version__"]
 

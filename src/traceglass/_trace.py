@@ -154,6 +154,15 @@ class Trace:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _repr_html_(self) -> str | None:
+        """In a notebook: the summary, and the viewer."""
+        from traceglass.notebook.display import inline_viewer, trace_html
+
+        if not self._session.close.alive:
+            return None
+        self._viewers.append(viewer := inline_viewer(self._session))
+        return trace_html(self._timeline, viewer.url)
+
     def __repr__(self) -> str:
         names = ", ".join(repr(source.name) for source in self._session.timeline.sources)
         return f"<traceglass.Trace of {names}>"

@@ -78,7 +78,7 @@ def _warn(session: Session) -> None:
             console(stderr=True).print(line, soft_wrap=True)
 
 
-def serve(session: Session, serving: Serving) -> None:
+def serve(session: Session | None, serving: Serving) -> None:
     """Serves the viewer until Ctrl-C."""
     from traceglass.server.viewer import Viewer
 

@@ -57,7 +57,7 @@ def respond(content: object, status: int = 200) -> Response:
     return Response(json.dumps(content), status, media_type="application/json")
 
 
-async def _json_body(request: Request) -> Mapping[str, Any]:
+async def json_body(request: Request) -> Mapping[str, Any]:
     body = b""
     async for piece in request.stream():
         if len(body := body + piece) > _MAX_BODY_BYTES:
@@ -75,7 +75,7 @@ def route(method: str, name: str, answer: Answer) -> Route:
     """Serves api/NAME. A GET gives its parameters in the address, and a POST as a JSON object."""
 
     async def handle(request: Request) -> Response:
-        given = await _json_body(request) if request.method == "POST" else request.query_params
+        given = await json_body(request) if request.method == "POST" else request.query_params
         call = Call(request, given)
         cancellation = Cancellation()
 
