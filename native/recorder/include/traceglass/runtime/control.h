@@ -79,10 +79,44 @@ TG_RT_COLD int tg_rt_open_recording(tg_rt_shared* shared, const char* path, int 
   return 0;
 }
 
+/* Needs the lock. */
+TG_RT_COLD void tg_rt_close_recording(tg_rt_shared* shared) {
+  if (!shared->is_open) return;
+  shared->is_open = shared->is_open_for_itt = 0;
+  shared->settings.paused = 0;
+  tg_rt_new_generation(shared);
+  tg_rt_close_file(shared);
+  tg_rt_export(shared, NULL);
+  tg_rt_retire_dead_threads(shared);
+}
+
+/* Spans run only while a recording is open. When ITT wants them and the program has none, a small
+ * nameless ring stands in. Needs the lock. */
+TG_RT_COLD void tg_rt_serve_itt(tg_rt_shared* shared) {
+  if (!shared->itt || !shared->settings.itt) {
+    if (shared->is_open_for_itt) tg_rt_close_recording(shared);
+  } else if (!shared->is_open && tg_rt_open_recording(shared, NULL, 0, NULL, 0) == 0) {
+    if (!shared->ring_bytes) shared->ring_bytes = TG_RT_ITT_RING;
+    __atomic_or_fetch(&shared->header->flags, TG_RT_FILE_IS_RING, __ATOMIC_RELAXED);
+    shared->is_open_for_itt = 1;
+  }
+}
+
+TG_RT_COLD_API int tg_configure(const char* setting, const char* value) {
+  if (tg_rt_configure(setting, value)) return TG_RT_EINVAL;
+  tg_rt_shared* shared = tg_rt_attach_and_lock();
+  if (!shared) return 0;
+  tg_rt_serve_itt(shared);
+  tg_rt_unlock(shared);
+  return 0;
+}
+
 TG_RT_COLD_API int tg_rt_start(const char* path, int flags) {
   tg_rt_shared* shared = tg_rt_attach_and_lock();
   if (!shared) return TG_RT_ENOMEM;
+  if (shared->is_open_for_itt) tg_rt_close_recording(shared);
   int error = shared->is_open ? TG_RT_EBUSY : tg_rt_open_recording(shared, path, flags, NULL, 0);
+  tg_rt_serve_itt(shared);
   tg_rt_unlock(shared);
   return error;
 }
@@ -103,14 +137,8 @@ TG_RT_COLD_API int tg_start(const char* path) {
 TG_RT_COLD_API void tg_stop(void) {
   tg_rt_shared* shared = tg_rt_attach_and_lock();
   if (!shared) return;
-  if (shared->is_open) {
-    shared->is_open = 0;
-    shared->settings.paused = 0;
-    tg_rt_new_generation(shared);
-    tg_rt_close_file(shared);
-    tg_rt_export(shared, NULL);
-    tg_rt_retire_dead_threads(shared);
-  }
+  if (!shared->is_open_for_itt) tg_rt_close_recording(shared);
+  tg_rt_serve_itt(shared);
   tg_rt_unlock(shared);
   tg_rt_thread* thread = tg_rt_self ? tg_rt_enter() : NULL;
   if (thread) tg_rt_leave(thread);

@@ -18,8 +18,10 @@ TG_RT __attribute__((noinline)) int tg_rt_emit_item(tg_rt_site* site, tg_rt_item
   tg_rt_thread* thread = tg_rt_enter();
   if (!thread) return 0;
   int is_written = 0;
-  if (!site || tg_rt_admits(thread, site, item))
+  if (!site || tg_rt_admits(thread, site, item)) {
     is_written = tg_rt_write(thread, item, item->has ? 0 : tg_rt_time(thread));
+    if (thread->settings.itt) tg_rt_itt_emit(thread, site ? site->entry : NULL, item);
+  }
   tg_rt_leave(thread);
   return is_written;
 }

@@ -21,6 +21,8 @@ extern int tg_os_key_create(unsigned*, void (*)(void*)) __asm__("pthread_key_cre
 extern void* tg_os_key_get(unsigned) __asm__("pthread_getspecific");
 extern int tg_os_key_set(unsigned, const void*) __asm__("pthread_setspecific");
 extern int tg_os_at_fork(void (*)(void), void (*)(void), void (*)(void)) __asm__("pthread_atfork");
+extern int tg_os_mutex_kind(void*, int) __asm__("pthread_mutexattr_settype");
+extern int tg_os_mutex_make(void*, const void*) __asm__("pthread_mutex_init");
 extern void* tg_os_dlsym(void*, const char*) __asm__("dlsym") __attribute__((weak));
 extern char** tg_os_environ __asm__("environ");
 
@@ -363,14 +365,31 @@ TG_RT_COLD int tg_os_handle_signal(int number, void (*handler)(int)) {
   return tg_os_sigaction(number, &action, NULL);
 }
 
+/* NULL in a program that has no loader. A NULL `library` stands for all that are loaded. */
+TG_RT_COLD void* tg_os_symbol(void* library, const char* name) {
+  void* (*volatile look_up)(void*, const char*) = tg_os_dlsym;
+  return look_up ? look_up(library, name) : NULL;
+}
+
+TG_RT_COLD void* tg_os_load_library(const char* path) {
+  void* (*load)(const char*, int) = NULL;
+  void* symbol = tg_os_symbol(NULL, "dlopen");
+  __builtin_memcpy(&load, &symbol, sizeof load);
+  return load ? load(path, 1) : NULL;
+}
+
+TG_RT_COLD void tg_os_make_recursive_mutex(void* mutex) {
+  uint64_t attribute = 0;
+  tg_os_mutex_kind(&attribute, 1);
+  tg_os_mutex_make(mutex, &attribute);
+}
+
 /* Looked up by name, so that a static program links without a warning. */
 TG_RT_COLD void tg_os_pin_library(const void* address) {
   int (*find)(const void*, const char**) = NULL;
   void* (*load)(const char*, int) = NULL;
-  void* (*volatile look_up)(void*, const char*) = tg_os_dlsym;
   const char* library[4] = {NULL, NULL, NULL, NULL};
-  if (!look_up) return;
-  void* symbols[2] = {look_up(NULL, "dladdr"), look_up(NULL, "dlopen")};
+  void* symbols[2] = {tg_os_symbol(NULL, "dladdr"), tg_os_symbol(NULL, "dlopen")};
   __builtin_memcpy(&find, &symbols[0], sizeof find);
   __builtin_memcpy(&load, &symbols[1], sizeof load);
   if (find && load && find(address, library) && library[0]) load(library[0], 1 | 4 | 0x1000);

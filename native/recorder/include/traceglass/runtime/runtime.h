@@ -25,6 +25,7 @@ TG_RT_OPEN
 #include "clock.h"
 #include "buffers.h"
 #include "off_cpu.h"
+#include "itt.h"
 #include "threads.h"
 #include "cursor.h"
 #include "snapshot.h"

@@ -102,6 +102,8 @@ TG_RT_COLD const char* tg_rt_apply_setting(tg_rt_shared* shared, const char* nam
                : "major, info, detail or debug";
   if (tg_rt_equal(name, "paused"))
     return tg_rt_parse_word(value, switches, &settings->paused) ? NULL : "0 or 1";
+  if (tg_rt_equal(name, "itt"))
+    return tg_rt_parse_word(value, switches, &settings->itt) ? NULL : "0 or 1";
   if (tg_rt_equal(name, "max_depth"))
     return tg_rt_parse_amount(value, plain, &settings->max_depth) ? NULL : "a number";
   if (tg_rt_equal(name, "max_children"))
@@ -144,17 +146,15 @@ TG_RT_COLD const char* tg_rt_configure(const char* setting, const char* value) {
   tg_rt_announce(shared);
   tg_rt_unlock(shared);
   if (handles_signal) tg_rt_pin_module();
+  if (shared->settings.itt && tg_rt_equal(setting, "itt")) tg_rt_itt_load(shared);
   return expected;
-}
-
-TG_RT_COLD_API int tg_configure(const char* setting, const char* value) {
-  return tg_rt_configure(setting, value) ? TG_RT_EINVAL : 0;
 }
 
 TG_RT_COLD void tg_rt_configure_from_environment(void) {
   static const char* const settings[] = {
       "level", "paused", "sites",   "max_depth",       "max_children",
-      "clock", "ring",   "off_cpu", "snapshot_signal", "snapshot_slower_than"};
+      "clock", "ring",   "off_cpu", "snapshot_signal", "snapshot_slower_than",
+      "itt"};
   for (size_t i = 0; i < sizeof settings / sizeof *settings; ++i) {
     tg_rt_string name, advice;
     tg_rt_assign(&name, "TRACEGLASS_");

@@ -85,7 +85,7 @@ TG_RT __attribute__((noinline)) tg_span tg_rt_begin_generally(tg_rt_site* site, 
   tg_span span = {0};
   tg_rt_thread* thread = tg_rt_enter();
   if (!thread) return span;
-  const tg_rt_entry* entry = tg_rt_use_site(thread, site);
+  tg_rt_entry* entry = tg_rt_use_site(thread, site);
   uint32_t status = entry ? TG_RT_LOAD(entry->status) : 0;
   if (status == TG_STATUS_OFF) {
     /* neither recorded nor counted */
@@ -96,6 +96,8 @@ TG_RT __attribute__((noinline)) tg_span tg_rt_begin_generally(tg_rt_site* site, 
     if (!(status & TG_STATUS_ON)) flags = TG_RT_SCOPE_HIDDEN, count = 0;
     if (status & TG_STATUS_SKIP_NESTED) flags |= TG_RT_SCOPE_MUTES, ++thread->muted;
     span = tg_rt_open(thread, entry->id, flags, args, count);
+    if (thread->settings.itt && (status & TG_STATUS_ON))
+      tg_rt_itt_begin(thread, entry, args, count);
     if (thread->settings.off_cpu & TG_RT_OFF_CPU_SPAN) {
       thread->top->flags |= TG_RT_SCOPE_HAS_CPU;
       thread->top->cpu = tg_os_time(TG_RT_THREAD_CPU_CLOCK);
@@ -131,6 +133,7 @@ TG_RT void tg_rt_write_end(tg_rt_thread* thread, const tg_rt_open_span* open, in
 
 TG_RT void tg_rt_pop(tg_rt_thread* thread, int64_t shortest) {
   tg_rt_open_span* open = thread->top;
+  if (open->flags & TG_RT_SCOPE_FORWARDED) tg_rt_itt_end(thread->shared, open);
   int64_t cpu_time = open->flags & TG_RT_SCOPE_HAS_CPU ? tg_os_time(TG_RT_THREAD_CPU_CLOCK) : 0;
   int64_t time = tg_rt_time(thread), duration = time - open->start;
   int is_short = (open->flags & TG_RT_SCOPE_PROVISIONAL) && duration < shortest;
@@ -268,6 +271,9 @@ TG_RT_API void tg_rt_annotate(tg_span span, const tg_rt_arg* args, size_t count)
     tg_rt_item item =
         tg_rt_make_item(TG_RT_ANNOTATE, 0, tg_rt_levels_up(thread, open), args, count);
     tg_rt_write(thread, &item, 0);
+    if (open == thread->top && (open->flags & TG_RT_SCOPE_FORWARDED))
+      tg_rt_itt_annotate(thread->shared, tg_rt_itt_domain_of_span(thread->shared, open), args,
+                         count);
   }
   tg_rt_leave(thread);
 }

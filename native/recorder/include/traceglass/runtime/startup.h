@@ -72,6 +72,9 @@ TG_RT_COLD void tg_rt_start_from_environment(tg_rt_shared* shared) {
     tg_rt_unlock(shared);
     if (error) tg_rt_complain_of_path(path, error);
   }
+  tg_rt_lock(shared);
+  tg_rt_serve_itt(shared);
+  tg_rt_unlock(shared);
   if (address) tg_rt_listen_at_startup(address);
 }
 

@@ -26,6 +26,7 @@ TG_RT_CLOSE /* tg_rt_site, which is global, names this type */
   uint32_t is_defined;
   struct tg_rt_entry* next_in_bucket;
   tg_rt_site site; /* with strings of its own */
+  void *itt_domain, *itt_name, *itt_counter;
 } tg_rt_entry;
 TG_RT_OPEN
 
@@ -49,7 +50,8 @@ enum {
   TG_RT_SCOPE_PROVISIONAL = 4,
   TG_RT_SCOPE_ANCHORED = 8,
   TG_RT_SCOPE_HAS_CPU = 16,
-  TG_RT_SCOPE_HAS_COUNTS = 32
+  TG_RT_SCOPE_HAS_COUNTS = 32,
+  TG_RT_SCOPE_FORWARDED = 64 /* open as a task of ITT too */
 };
 
 /* A span on its thread's stack. The fast path sets the first four fields. */
@@ -68,7 +70,8 @@ typedef struct tg_rt_settings {
   uint64_t level, paused, max_depth, max_children, ring_bytes, off_cpu, system_clock;
   uint64_t slow_ns, signal;
   const char* slow_pattern;
-  uint64_t reserved[8];
+  uint64_t itt;
+  uint64_t reserved[7];
 } tg_rt_settings;
 
 /* Turns counter ticks into nanoseconds for the next `horizon` ticks. */
@@ -144,6 +147,9 @@ typedef struct tg_rt_shared {
   tg_rt_string path;
   tg_rt_entry* buckets[8192];
   uint64_t scratch[2048];
+
+  struct tg_rt_itt* itt; /* once a collector is loaded */
+  int has_tried_itt, is_open_for_itt;
 } tg_rt_shared;
 
 typedef char tg_rt_fits[sizeof(tg_rt_shared) <= TG_RT_SHARED_BYTES &&

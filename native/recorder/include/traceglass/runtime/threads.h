@@ -97,6 +97,10 @@ TG_RT_COLD tg_rt_thread* tg_rt_adopt_thread(void) {
 /* Takes in whatever tg_rt_announce announced. */
 TG_RT_COLD void tg_rt_catch_up(tg_rt_thread* thread) {
   tg_rt_shared* shared = thread->shared;
+  /* The thread is about to forget its open spans, and ITT would wait for their ends. */
+  if (TG_RT_LOAD(shared->itt) && thread->generation != TG_RT_LOAD(shared->generation))
+    for (tg_rt_open_span* open = thread->top; open > thread->stack; --open)
+      tg_rt_itt_end(shared, open);
   tg_rt_lock(shared);
   if (thread->generation != shared->generation) {
     tg_rt_release_stream(thread, 0);
@@ -109,8 +113,9 @@ TG_RT_COLD void tg_rt_catch_up(tg_rt_thread* thread) {
   }
   const tg_rt_settings* settings = &shared->settings;
   thread->settings = *settings;
+  if (!shared->itt) thread->settings.itt = 0;
   thread->is_careful = settings->max_depth || settings->max_children || settings->off_cpu ||
-                       settings->slow_ns || settings->system_clock;
+                       settings->slow_ns || settings->system_clock || thread->settings.itt;
   if (!(settings->off_cpu & TG_RT_OFF_CPU_THREAD)) tg_rt_stop_watching_cpu(thread);
   /* Inside fork each record comes here, since the thread may by then be the child's. */
   thread->epoch = TG_RT_LOAD(shared->forker) == tg_os_self() ? 0 : shared->epoch;
