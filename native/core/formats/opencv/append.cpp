@@ -120,6 +120,7 @@ void RecordingAppender::define_sites() {
 }
 
 void RecordingAppender::finish() {
+  if (streams_.empty()) return;
   static constexpr std::string_view kSeverities[] = {"info", "warning", "error"};
   for (const auto& [code, entry] : names_.diagnostics.entries()) {
     definitions_.start(TG_RT_NOTE, 0, {}, entry.count);

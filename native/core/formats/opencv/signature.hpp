@@ -36,6 +36,8 @@ inline std::string function_name(std::string_view signature) {
       rest.remove_prefix(symbol.size());
     } else if (rest.starts_with("(anonymous ") || rest.starts_with("(lambda ")) {
       name += take_bracketed(rest, ')');
+    } else if (rest.starts_with("(*")) {  // it returns a pointer to a function
+      rest.remove_prefix(1);
     } else if (letter == '(') {
       take_bracketed(rest, ')');
       if (name == "decltype") continue;

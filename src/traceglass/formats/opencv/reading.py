@@ -17,8 +17,13 @@ def make_process(builder: Builder, file_name: str) -> _native.OpenCvProcess:
     return _native.OpenCvProcess(builder._native, _printable(files.prefix_of(Path(file_name).name)))
 
 
-def read_files(source: Input, builder: Builder, process: _native.OpenCvProcess) -> None:
-    """Reads a main file with its thread files, or one thread file with its main file's names."""
+def read_files(
+    source: Input, builder: Builder, process: _native.OpenCvProcess, *, is_fork: bool = False
+) -> None:
+    """Reads a main file with its thread files, or one thread file with its main file's names.
+
+    A forked child lists the threads of its parent, and has written nothing for most of them.
+    """
     if source.is_folder:
         raise InputError("it is a folder; name the main file in it")
     plain = {source.name: source.plain_path()}
@@ -26,7 +31,7 @@ def read_files(source: Input, builder: Builder, process: _native.OpenCvProcess) 
         _feed(process.survey, _unpacked([main], source, builder))
     else:
         threads = _unpacked(_thread_files(source, builder), source, builder)
-        for name in (name for name, path in threads.items() if _is_bare(path)):
+        for name in (name for name, path in threads.items() if not is_fork and _is_bare(path)):
             message = "A thread's file has no regions, because the program did not exit cleanly"
             builder.report("empty_thread_file", "warning", message, place=_printable(name))
         plain |= threads
@@ -46,9 +51,7 @@ def _thread_files(main: Input, builder: Builder) -> Iterator[Path]:
             yield path
     for path in companions_of(main.path) if main.path else ():
         if path not in found.values():
-            message = (
-                "A thread's file is not in the main file's list, so it is an older run's"
-            )
+            message = "A thread's file is not in the main file's list, so it is an older run's"
             builder.report("unlisted_thread_file", "info", message, place=_printable(path.name))
 
 
