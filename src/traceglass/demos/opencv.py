@@ -1,4 +1,4 @@
-"""Generates the text trace of a made-up C++ program that tracks objects in a video, on four threads.
+"""Generates the text trace of a made-up C++ program that tracks objects in a video.
 
 `traceglass parallel` shows its flaw: the loop in `match_features` gives one worker most of the
 work, and the others wait. Every 25th frame is also slow, because it detects the objects anew.

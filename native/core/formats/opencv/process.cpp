@@ -199,9 +199,9 @@ Process::Lane* Process::lane_for(const RegionLine& line, const Place& place) {
   if (lane == lanes.end()) {
     if (!lanes.empty()) report(kMixed, place);
     if (lanes.size() == kMaxLanes) return report(kBadLine, place), nullptr;
-    std::string name = "thread " + std::to_string(line.region.thread);
-    if (!lanes.empty()) name += " of process " + std::to_string(lanes.size() + 1);
-    const TrackId track = builder_.tracks.child(track_, "thread", name);
+    const std::string name =
+        lanes.empty() ? "" : "process " + std::to_string(lanes.size() + 1) + ", thread";
+    const TrackId track = builder_.tracks.child(track_, "thread", name, line.region.thread);
     builder_.tracks[track].tid = builder_.tracks[track].sort_index = line.region.thread;
     lane = lanes.insert(lane, {track});
     if (first_ts_ || lanes.size() > 1) lane->last_region = line.region.number - 1;
