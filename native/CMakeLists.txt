@@ -28,3 +28,4 @@ target_link_libraries(_native PRIVATE traceglass_core)
 install(TARGETS _native LIBRARY DESTINATION traceglass)
 
 add_subdirectory(python)
+add_subdirectory(itt)

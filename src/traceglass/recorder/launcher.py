@@ -8,7 +8,7 @@ import shutil
 import signal
 import struct
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -41,6 +41,8 @@ class Launch:
     """False if a mode writes the output by other means, and reports on it."""
     why_nothing: str | None = None
     """What to say if no recording appears."""
+    afterwards: list[Callable[[], None]] = field(default_factory=list)
+    """These add to the recording once the program has ended, before it is reported on."""
 
 
 def launch(plan: Launch) -> int:
@@ -67,6 +69,8 @@ def launch(plan: Launch) -> int:
     if status < 0:
         say(f"{command[0]} was ended by signal {-status} ({signal.strsignal(-status)})")
     if can_record:
+        for add_to_recording in plan.afterwards:
+            add_to_recording()
         say(_outcome(plan, environment))
     return 128 - status if status < 0 else status
 

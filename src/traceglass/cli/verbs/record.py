@@ -6,6 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from traceglass.cli.record_modes import Mode
+from traceglass.cli.record_modes.opencv import OpenCv
 from traceglass.model.errors import UsageError
 from traceglass.model.paths import user_path
 
@@ -30,12 +31,14 @@ def record(
     sites: Annotated[str | None, _RECORDER, Parameter(allow_leading_hyphen=True)] = None,
     paused: Annotated[bool, _RECORDER] = False,
     listen: Annotated[str | None, _RECORDER] = None,
+    opencv: OpenCv | None = None,
 ) -> int:
     """Run a program with recording on, and exit with its status.
 
     ```
     traceglass record -- python app.py
     traceglass record --exclude stdlib --min-duration 10us -- python -m app
+    traceglass record --opencv -- python vision.py
     traceglass record -o run.tgr --ring 64MB --snapshot-signal USR1 -- ./server
     ```
 
@@ -86,7 +89,7 @@ def record(
         calls=calls,
         variables={"TRACEGLASS_LISTEN": address} if address else {},
     )
-    modes: list[Mode] = []
+    modes: list[Mode] = [mode for mode in (opencv,) if mode]
     with ExitStack() as applied:
         for mode in modes:
             applied.enter_context(mode.applied(plan))
