@@ -67,7 +67,7 @@ class CtfDecoder final : public Decoder {
                                   is_lost_ ? static_cast<int64_t>(waiting_.size()) : 1);
     }
     if (!has_events_) diagnostics_.report(kEmptyStream);
-    pipeline_.finish();
+    pipeline_.arrange_tracks();
   }
 
  private:

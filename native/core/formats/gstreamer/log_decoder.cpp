@@ -70,6 +70,7 @@ class LogDecoder final : public Decoder {
       unfinished_.clear();
     }
     keep(bytes);
+    records_.arrange_tracks();  // the log may be read while it grows
   }
 
   void finish() override {
@@ -80,7 +81,7 @@ class LogDecoder final : public Decoder {
           "and a tracer, as in GST_TRACERS=\"latency(flags=pipeline+element);stats\"");
     }
     if (pid_) builder_.metadata["pid"] = std::to_string(*pid_);
-    records_.finish();
+    records_.arrange_tracks();
   }
 
  private:

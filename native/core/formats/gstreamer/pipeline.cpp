@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "formats/decoder.hpp"
+#include "formats/gstreamer/definitions.hpp"
 #include "formats/gstreamer/pad_names.hpp"
 #include "json/compact.hpp"
 
@@ -53,6 +54,17 @@ const Shape& shape_of(Metric metric) {
        "%",
        machine,
        {{"load", Type::float64}, {"average_load", Type::float64}, {"cpu_time_ns", Type::int64}}},
+      {"blocked",
+       "blocked: ",
+       "ns",
+       element,
+       {{"time_ns", Type::int64}, {"reason", Type::text}, {"from_pad", Type::text}}},
+      {"callback", "", "ns", element, {{"time_ns", Type::int64}, {"callback", Type::text}}},
+      {"dropped",
+       "dropped: ",
+       "buffers",
+       element,
+       {{"count", Type::int64}, {"reason", Type::text}}},
   }};
   return shapes[static_cast<size_t>(metric)];
 }
@@ -63,9 +75,11 @@ std::string text_member(std::string_view object, std::string_view name) {
 
 }  // namespace
 
-Pipeline::Pipeline(Builder& builder) : builder_(builder) {
+Pipeline::Pipeline(Builder& builder, Producer producer) : builder_(builder), producer_(producer) {
   // All are declared, so that the views work whichever tracers were on.
-  for (size_t i = 0; i < kMetricCount; ++i) {
+  const size_t count =
+      producer == Producer::ours ? kMetricCount : static_cast<size_t>(Metric::blocked);
+  for (size_t i = 0; i < count; ++i) {
     const Shape& shape = shape_of(static_cast<Metric>(i));
     std::vector<Column> fields = shape.fields;
     fields.front().plotted = true;
@@ -95,6 +109,8 @@ const Pipeline::Series& Pipeline::series(Metric metric, std::string_view subject
     TrackId track =
         builder_.tracks.child(kNoTrack, "counter", shape.label + std::string(origin), id);
     builder_.tracks[track].unit = shape.unit;
+    builder_.tracks[track].description = definition_of(metric, producer_, !subject.empty());
+    is_arranged_ = false;
     builder_.tracks[track].sort_index = static_cast<int64_t>(metric);
     series_.push_back({metric, std::string(subject), std::string(origin), track,
                        builder_.sites.intern({.name = subject})});
@@ -126,10 +142,11 @@ void Pipeline::add_element_latency(Moment at, std::string_view element, std::str
   add_row(series(Metric::element_latency, element, pad), at);
 }
 
-void Pipeline::add_level(Moment at, std::string_view queue, const QueueLevel& level) {
+void Pipeline::add_level(Moment at, std::string_view queue, const QueueLevel& level,
+                         std::string_view stream) {
   row_.int64(level.buffers).int64(level.max_buffers).int64(level.bytes).int64(level.max_bytes);
   row_.int64(level.time).int64(level.max_time);
-  add_row(series(Metric::queuelevel, queue), at);
+  add_row(series(Metric::queuelevel, queue, stream), at);
 }
 
 void Pipeline::add_buffer(Moment at, std::string_view pad, const Buffer& buffer) {
@@ -142,6 +159,23 @@ void Pipeline::add_cpu_load(Moment at, int32_t cpu, double load) {
   if (!std::isfinite(load)) return builder_.diagnostics.report(kCounterNotFinite);
   row_.float64(load).int32(cpu);
   add_row(series(Metric::cpuusage, {}, std::to_string(cpu)), at);
+}
+
+void Pipeline::add_element_load(Moment at, std::string_view element, double load) {
+  row_.float64(load).int32(kUnset);
+  add_row(series(Metric::cpuusage, element, "load"), at);
+}
+
+void Pipeline::add_kind(Metric metric, Moment at, std::string_view element, std::string_view kind,
+                        int64_t value) {
+  row_.int64(value).text(kind);
+  add_row(series(metric, element, kind), at);
+}
+
+void Pipeline::add_blocked(Moment at, std::string_view element, std::string_view reason,
+                           std::string_view from_pad, int64_t time) {
+  row_.int64(time).text(reason).text(from_pad);
+  add_row(series(Metric::blocked, element, reason), at);
 }
 
 void Pipeline::add_rusage(Moment at, double load, double average_load, int64_t cpu_time) {
@@ -160,16 +194,21 @@ void Pipeline::add_instant(int64_t ts, std::string_view element, const Site& sit
   builder_.add(track, {.ts = ts, .site = builder_.sites.intern(site), .payload = args});
 }
 
-void Pipeline::describe_element(std::string_view name, std::string_view type, bool is_bin) {
+void Pipeline::describe_element(std::string_view name, std::string_view type, bool is_bin,
+                                std::string_view more) {
+  is_arranged_ = false;
   json::Writer out;
-  out.open('{').key("element").text(name).key("type").text(type).key("is_bin").boolean(is_bin);
+  out.reopen(more);
+  out.key("element").text(name).key("type").text(type).key("is_bin").boolean(is_bin);
   builder_.metadata[std::string(kElementKey).append(name)] = out.close('}').view();
 }
 
-void Pipeline::describe_link(const Pad& from, const Pad& to) {
+void Pipeline::describe_link(const Pad& from, const Pad& to, std::string_view caps) {
+  is_arranged_ = false;
   json::Writer out;
   out.open('{').key("from_element").text(from.element).key("from_pad").text(from.name);
   out.key("to_element").text(to.element).key("to_pad").text(to.name);
+  if (!caps.empty()) out.key("caps").text(caps);
   builder_.metadata[std::string(kLinkKey) + from.full_name()] = out.close('}').view();
 }
 
@@ -180,7 +219,8 @@ TrackId Pipeline::element_track(std::string_view name) {
   return track;
 }
 
-void Pipeline::finish() {
+void Pipeline::arrange_tracks() {
+  if (std::exchange(is_arranged_, true)) return;
   Tracks& tracks = builder_.tracks;
   PadNames names;
   for (const auto& [key, value] : builder_.metadata) {
@@ -207,7 +247,7 @@ void Pipeline::finish() {
   for (const Series& each : series_) {
     Owner owner = shape_of(each.metric).owner;
     TrackId parent;
-    if (owner == Owner::element) {
+    if (owner == Owner::element || (owner == Owner::machine && !each.subject.empty())) {
       parent = place(each.subject);
     } else if (owner == Owner::pad) {
       Pad pad = names.resolve(each.subject);

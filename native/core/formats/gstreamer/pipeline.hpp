@@ -23,8 +23,15 @@ enum class Metric : uint8_t {
   latency,
   cpuusage,
   rusage,
+  // Only our own tracer has these.
+  blocked,
+  callback,
+  dropped,
 };
-inline constexpr size_t kMetricCount = static_cast<size_t>(Metric::rusage) + 1;
+inline constexpr size_t kMetricCount = static_cast<size_t>(Metric::dropped) + 1;
+
+// Whose definitions of the metrics hold.
+enum class Producer { others, ours };
 
 struct Moment {
   int64_t ts;
@@ -45,10 +52,10 @@ struct Pad {
   std::string full_name() const { return element + ':' + name; }
 };
 
-// Pads are named as the tracer wrote them. Whose they are is settled by finish().
+// Pads are named as the tracer wrote them. Whose they are is settled by arrange_tracks().
 class Pipeline {
  public:
-  explicit Pipeline(Builder& builder);
+  explicit Pipeline(Builder& builder, Producer producer = Producer::others);
 
   // proctime of an element; scheduletime, framerate and bitrate of a pad.
   void add_value(Metric metric, Moment at, std::string_view subject, int64_t value);
@@ -56,19 +63,28 @@ class Pipeline {
   void add_latency(Metric metric, Moment at, std::string_view from_pad, std::string_view to_pad,
                    int64_t time);
   void add_element_latency(Moment at, std::string_view element, std::string_view pad, int64_t time);
-  void add_level(Moment at, std::string_view queue, const QueueLevel& level);
+  void add_level(Moment at, std::string_view queue, const QueueLevel& level,
+                 std::string_view stream = {});
   void add_buffer(Moment at, std::string_view pad, const Buffer& buffer);
   void add_cpu_load(Moment at, int32_t cpu, double load);
+  void add_element_load(Moment at, std::string_view element, double load);
+  // callback and dropped.
+  void add_kind(Metric metric, Moment at, std::string_view element, std::string_view kind,
+                int64_t value);
+  void add_blocked(Moment at, std::string_view element, std::string_view reason,
+                   std::string_view from_pad, int64_t time);
   // Of the moment's thread, or of the process if it has none.
   void add_rusage(Moment at, double load, double average_load, int64_t cpu_time);
   // `element` may be empty.
   void add_instant(int64_t ts, std::string_view element, const Site& site, std::string_view args);
 
   // The graph is kept as metadata, which no selection of a time range cuts away.
-  void describe_element(std::string_view name, std::string_view type, bool is_bin);
-  void describe_link(const Pad& from, const Pad& to);
+  void describe_element(std::string_view name, std::string_view type, bool is_bin,
+                        std::string_view more = {});
+  void describe_link(const Pad& from, const Pad& to, std::string_view caps = {});
 
-  void finish();
+  // Puts the series under their elements and pads. Call it again when more has been added.
+  void arrange_tracks();
 
  private:
   struct Series {
@@ -84,6 +100,8 @@ class Pipeline {
   TrackId element_track(std::string_view name);
 
   Builder& builder_;
+  const Producer producer_;
+  bool is_arranged_ = false;
   std::array<TableId, kMetricCount> tables_;
   std::vector<Series> series_;
   uint32_t latest_ = 0;

@@ -15,7 +15,7 @@ class Records {
 
   // Adds nothing if the record lacks a field; its ok() is false then.
   void add(Moment at, Structure& record);
-  void finish() { pipeline_.finish(); }
+  void arrange_tracks() { pipeline_.arrange_tracks(); }
 
  private:
   // The stats tracer names each element and pad once, and then refers to it by number.

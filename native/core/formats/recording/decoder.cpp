@@ -50,7 +50,8 @@ std::string_view whole_records(std::string_view content) {
 
 class RecordingDecoder : public Decoder {
  public:
-  explicit RecordingDecoder(DecoderContext context) : builder_(context.builder) {
+  explicit RecordingDecoder(DecoderContext context)
+      : builder_(context.builder), tracers_(builder_) {
     declare_context_switches(builder_);  // so that a query works on any recording
   }
 
@@ -61,6 +62,7 @@ class RecordingDecoder : public Decoder {
       leftover_.append(bytes);
       leftover_.drop_front(read_blocks(leftover_.view(), false));
     }
+    tracers_.settle();
   }
 
   void finish() override {
@@ -70,6 +72,7 @@ class RecordingDecoder : public Decoder {
     for (const Held& held : buffers_) read_piece(held.block, held.content, held.position);
     for (const Held& held : torn_) report_if_missed(held);
     for (auto& [key, stream] : streams_) stream.finish();
+    tracers_.settle();
     builder_.diagnostics.report(kRecordsDropped, {},
                                 static_cast<int64_t>(file_.unplaced << 16 >> 16));
     explain_if_empty();
@@ -111,6 +114,7 @@ class RecordingDecoder : public Decoder {
     }
     if (bytes.size() < file_.size) return 0;
     has_header_ = true;
+    if (file_.flags & TG_RT_FILE_IS_COPY) builder_.metadata["snapshot"] = "true";
     builder_.clock = {.domain = "monotonic", .origin = wrapping_sub(file_.wall, file_.start)};
     return file_.size;
   }
@@ -174,7 +178,8 @@ class RecordingDecoder : public Decoder {
   void read_piece(const tg_rt_block& block, std::string_view content, uint64_t position) {
     Writer& writer =
         writers_.try_emplace(block.writer, builder_, block.writer, block.pid).first->second;
-    streams_.try_emplace({block.writer, block.stream}, writer, file_, block.stream, block.tid)
+    streams_
+        .try_emplace({block.writer, block.stream}, writer, tracers_, file_, block.stream, block.tid)
         .first->second.read(piece_of(block, content, position));
   }
 
@@ -208,6 +213,7 @@ class RecordingDecoder : public Decoder {
   bool was_full() const { return file_.flags & TG_RT_FILE_WAS_FULL; }
 
   Builder& builder_;
+  Tracers tracers_;
   tg_rt_file_header file_{};
   bool has_header_ = false, is_skipping_ = false;
   Bytes leftover_;

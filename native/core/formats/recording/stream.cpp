@@ -33,8 +33,14 @@ TableId declare_context_switches(Builder& builder) {
       "context_switches", {{"dur", Type::int64}, {"target", Type::text}, {"reason", Type::text}});
 }
 
-Stream::Stream(Writer& writer, const tg_rt_file_header& file, uint32_t number, uint32_t tid)
-    : writer_(writer), builder_(writer.builder), file_(file), number_(number), tid_(tid) {}
+Stream::Stream(Writer& writer, Tracers& tracers, const tg_rt_file_header& file, uint32_t number,
+               uint32_t tid)
+    : writer_(writer),
+      tracers_(tracers),
+      builder_(writer.builder),
+      file_(file),
+      number_(number),
+      tid_(tid) {}
 
 // One track for each stream, because the system uses a thread's id again.
 TrackId Stream::make_thread() {
@@ -137,6 +143,7 @@ void Stream::resume(const Item& item, const std::vector<OpenSpan>& listed) {
   bool agrees = kept == listed.size() && depth == stack_.size() + unlisted_;
   if (agrees && !follows_gap_ && !unplaced) return;
 
+  tracers_.lose(*this);
   int64_t gap_start = last_stamp_ ? last_stamp_ : file_.start;
   builder_.diagnostics.report(kEndLost, {}, static_cast<int64_t>(stack_.size() - kept));
   for (; stack_.size() > kept; stack_.pop_back()) {
@@ -224,7 +231,7 @@ void Stream::read_item(const Item& item) {
       return builder_.add(thread(), row.event(table, time()));
     }
     default:
-      builder_.diagnostics.report(kUnknownRecord);
+      if (!tracers_.read(*this, item, clock_)) builder_.diagnostics.report(kUnknownRecord);
   }
 }
 

@@ -1,6 +1,7 @@
 // The records of one thread.
 #pragma once
 
+#include "formats/recording/tracer.hpp"
 #include "formats/recording/writer.hpp"
 
 namespace traceglass::recording {
@@ -22,11 +23,23 @@ struct Piece {
 
 class Stream {
  public:
-  Stream(Writer& writer, const tg_rt_file_header& file, uint32_t number, uint32_t tid);
+  Stream(Writer& writer, Tracers& tracers, const tg_rt_file_header& file, uint32_t number,
+         uint32_t tid);
 
   // Pieces come in the order of their offsets, and may overlap.
   void read(const Piece& piece);
   void finish();
+
+  // For tracers too.
+  Writer& writer() { return writer_; }
+  uint32_t tid() const { return tid_; }
+  // Equal times are moved a nanosecond apart, so that a coarse clock cannot blur the nesting.
+  int64_t stamp(int64_t time) { return last_stamp_ = std::max(time, wrapping_add(last_stamp_, 1)); }
+  void add(TrackId track, const Event& event) {
+    writer_.has_events = true;
+    builder_.add(track, event);
+  }
+  TrackId thread() { return thread_ != kNoTrack ? thread_ : make_thread(); }
 
  private:
   struct OpenSpan {
@@ -46,17 +59,11 @@ class Stream {
   void resume(const Item& item, const std::vector<OpenSpan>& listed);
   static std::vector<OpenSpan> take_still_open(std::string_view& records);
 
-  // Equal times are moved a nanosecond apart, so that a coarse clock cannot blur the nesting.
-  int64_t stamp(int64_t time) { return last_stamp_ = std::max(time, wrapping_add(last_stamp_, 1)); }
   void advance(uint64_t delta) { clock_ = wrapping_add(clock_, static_cast<int64_t>(delta)); }
-  void add(TrackId track, const Event& event) {
-    writer_.has_events = true;
-    builder_.add(track, event);
-  }
-  TrackId thread() { return thread_ != kNoTrack ? thread_ : make_thread(); }
   TrackId make_thread();
 
   Writer& writer_;
+  Tracers& tracers_;
   Builder& builder_;
   const tg_rt_file_header& file_;
   const uint32_t number_, tid_;
