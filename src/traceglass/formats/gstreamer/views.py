@@ -19,6 +19,19 @@ def _view(metric: str, columns: str, *, of_pad: bool = False) -> str:
         FROM gst_raw_{metric} r {owners if of_pad else ""};"""
 
 
+def _tracer_view(metric: str, **columns: str) -> str:
+    """Of a table that only our own tracer fills. With any other producer the view is empty."""
+    shared = {"ts": "BIGINT", "name": "VARCHAR", "thread": "BIGINT", "track_id": "BIGINT"}
+    nulls = ", ".join(f"NULL::{kind} AS {name}" for name, kind in (shared | columns).items())
+    listed = (
+        f"nullif(r.{name}, '') AS {name}" if kind == "VARCHAR" else f"r.{name}"
+        for name, kind in columns.items()
+    )
+    return f"""
+        CREATE VIEW IF NOT EXISTS gst_raw_{metric} AS SELECT {nulls} WHERE false;
+        {_view(metric, f"r.name AS element, {', '.join(listed)}")}"""
+
+
 _TIME = _optional("time_ns")
 _PATH = f"r.from_pad, r.name AS to_pad, {_TIME}"
 _LEVELS = _optional("buffers", "max_buffers", "bytes", "max_bytes", "time_ns", "max_time_ns")
@@ -38,10 +51,14 @@ VIEWS = f"""
     {_view("latency", _PATH, of_pad=True)}
     {_view("cpuusage", f"{_optional('cpu')}, r.name AS element, r.load")}
     {_view("rusage", "r.load, r.average_load, r.cpu_time_ns")}
+    {_tracer_view("blocked", time_ns="BIGINT", reason="VARCHAR", from_pad="VARCHAR")}
+    {_tracer_view("callback", time_ns="BIGINT", callback="VARCHAR")}
+    {_tracer_view("dropped", count="BIGINT", reason="VARCHAR")}
 
     CREATE OR REPLACE VIEW gst_elements AS
     SELECT value->>'element' AS element, value->>'type' AS type,
-        (value->>'is_bin') = 'true' AS is_bin, value->'properties' AS properties, source_id
+        (value->>'is_bin') = 'true' AS is_bin, value->'properties' AS properties, source_id,
+        value->>'parent' AS parent, value->>'pipeline' AS pipeline
     FROM metadata WHERE starts_with(key, 'gst.element.');
 
     CREATE OR REPLACE VIEW gst_links AS

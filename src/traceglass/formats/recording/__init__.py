@@ -13,7 +13,7 @@ _MAGIC = b"\x89TGR\r\n\x1a\n"
 # The kernel does not tell an ordinary user who got the CPU, and a stored column has no NULL.
 _VIEWS = """
     CREATE OR REPLACE VIEW context_switches AS
-    SELECT id, track_id, ts, dur, nullif(target, '') AS target, reason
+    SELECT * EXCLUDE (site) REPLACE (nullif(target, '') AS target, nullif(reason, '') AS reason)
     FROM stored.context_switches"""
 
 
@@ -47,5 +47,6 @@ FORMAT = Format(
     detect=lambda source: float(source.head.startswith(_MAGIC)),
     read=partial(decode, "recording"),
     views=_VIEWS,
+    tables=("context_switches",),
     follow=_follow,
 )

@@ -84,6 +84,8 @@ class Element:
     name: str
     type: str = ""
     properties: dict[str, str] = field(default_factory=dict)
+    is_traced: bool = False
+    """Our own tracer has measured its `work` and `dropped`, and what else is marked so here."""
     pads: dict[str, Pad] = field(default_factory=dict)
     inputs: list[Pad] = field(default_factory=list)
     followers: list[Element] = field(default_factory=list)
@@ -96,6 +98,10 @@ class Element:
     has_own_thread: bool = False
     feeds_busy_thread: bool = False
     """What marks a queue where neither its type nor its name does."""
+    idle: Timings = field(default_factory=Timings)  # traced: its thread's waits for input
+    callbacks: dict[str, float] = field(default_factory=dict)  # traced: their part of `work`
+    cpu_time: float | None = None  # traced
+    breaks: list[tuple[float, float]] = field(default_factory=list)  # traced: when not playing
 
     @property
     def is_queue(self) -> bool:
@@ -121,6 +127,14 @@ class Element:
         if len(self.pads) == 1:
             return self.output.ts
         return np.sort(np.concatenate([NOTHING, *(pad.ts for pad in self.pads.values())]))
+
+    @property
+    def buffer_count(self) -> int:
+        """How many buffers its `work` was for."""
+        if not self.is_traced:
+            return len(self.work.took)
+        counted = len(self.pushes) if self.starts_thread else len(self.entries)
+        return min(counted or len(self.work.took), len(self.work.took))
 
     @cached_property
     def entries(self) -> Times:

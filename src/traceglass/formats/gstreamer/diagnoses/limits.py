@@ -15,6 +15,7 @@ from traceglass.model.times import format_duration as time
 FEWEST_CYCLES = 5
 _SATURATED = 0.9
 _BUSY = 0.75
+_FAST_ENOUGH = 500  # buffers a second, where nothing says how many are needed
 
 
 class Limit(NamedTuple):
@@ -28,7 +29,9 @@ def _is_limit(stage: Stage, now: Figures) -> bool:
     is_stated = stage.stated_media is not None
     is_behind = now.speed < (0.97 if is_stated else 0.85)
     if now.busy >= _SATURATED:
+        # With every microsecond accounted for, even the lightest pipeline is flat out.
         is_flat_out = now.busy > 0.96 and not now.speed > 1.05
+        is_flat_out &= not stage.head.is_traced or now.rate < _FAST_ENOUGH
         return is_behind or (is_flat_out and (not is_stated or stage.head.dropped > 0))
     if now.blocked > 0.2 or not now.rate:
         return False
@@ -77,7 +80,7 @@ def _rate(rate: float) -> str:
     return f"{rate:.0f}" if rate >= 9.95 else f"{rate:.2g}"
 
 
-def _names(elements: list[Element]) -> str:
+def names(elements: list[Element]) -> str:
     return ", ".join(f"`{each.name}`" for each in elements)
 
 
@@ -122,10 +125,10 @@ def _slow_source(run: Run, limit: Limit, now: Figures) -> Finding:
     message = f"`{source.name}` delivers {_rate(now.rate)} fps, though {basis} {needed}."
     advice = "Check what it reads from: the device, the network, or the code that feeds it."
     if starved:
-        message += f" The rest waits for it, with nothing in {_names(starved)}."
+        message += f" The rest waits for it, with nothing in {names(starved)}."
     if others := stage.suspects[1:]:
         advice += (
-            f" The time could also have gone to {_names(others)}, on the same thread and not "
+            f" The time could also have gone to {names(others)}, on the same thread and not "
             "timed; a queue between them tells which."
         )
     return Finding(
@@ -141,7 +144,7 @@ def _slow_source(run: Run, limit: Limit, now: Figures) -> Finding:
 
 def _advice(stage: Stage, cost: float, budget: float, others: list[Element]) -> str:
     if others and cost < budget:
-        return f"It shares a thread with {_names(others)}. Put a queue between them."
+        return f"It shares a thread with {names(others)}. Put a queue between them."
     target = f"under {time(budget)} per buffer" if budget > 0 else "faster"
     advice = f"Get it {target}, or give it less to do: a lower rate or smaller frames."
     if not stage.head.dropped:
@@ -150,52 +153,82 @@ def _advice(stage: Stage, cost: float, budget: float, others: list[Element]) -> 
     return f"{advice} A larger queue only adds latency."
 
 
+def _main_callback(element: Element) -> str | None:
+    """The program's own code, if that takes most of the element's time."""
+    name = max(element.callbacks, key=element.callbacks.__getitem__, default=None)
+    return name if name and element.callbacks[name] > element.work.took.sum() / 2 else None
+
+
+def _is_own_fault(stage: Stage, costs: dict[Element, float]) -> bool:
+    slowest = max(costs, key=costs.__getitem__, default=None)
+    return slowest is stage.head and not _main_callback(stage.head)
+
+
+def _nature(run: Run, element: Element) -> tuple[str, dict[str, Any]]:
+    """What our own tracer can add about the kind of time, in words and as evidence."""
+    text = ""
+    evidence: dict[str, Any] = {}
+    if callback := _main_callback(element):
+        text, evidence["callback"] = f" The time goes to the program's {callback}.", callback
+    if element.cpu_time is not None and (total := element.work.took.sum()) > 0:
+        evidence["cpu_share"] = share = round(min(float(element.cpu_time / total), 1.0), 2)
+        if share < 0.3:
+            text += " It mostly waits: for a device, a lock, other threads or a free core."
+    return text, evidence
+
+
 def explain_limit(run: Run, limit: Limit) -> Iterator[Finding]:
     stage = limit.stage
     now = stage.figures(limit.cycles)
-    if stage.is_source and now.busy < _SATURATED and limit.is_reached:
-        if now.speed > 0:
-            yield _slow_source(run, limit, now)
-        return
     cycle = SECOND / max(now.rate, 1e-9)
     budget = cycle * now.speed
     costs = {each: float(work[limit.cycles].mean()) for each, work in stage.work.items()}
-    inferred = None
-    if limit.is_reached and now.busy < _SATURATED and stage.suspects:
-        costs[inferred := stage.suspects[0]] = cycle * (1 - now.busy)
-    elif limit.is_reached and now.busy < 0.5:
+    # A camera that finds its thread busy skips a frame, and then waits for the next.
+    is_explained = now.busy >= _SATURATED or (run.is_traced and now.busy > now.speed)
+    if stage.is_source and limit.is_reached and (not is_explained or _is_own_fault(stage, costs)):
+        if now.speed > 0:
+            yield _slow_source(run, limit, now)
         return
+    inferred = None
+    if limit.is_reached and not is_explained:
+        if stage.suspects:
+            inferred = stage.suspects[0]
+            costs[inferred] = costs.get(inferred, 0) + cycle * (1 - now.busy)
+        elif now.busy < 0.5:
+            return
     needed = f" of {_rate(now.rate / now.speed)}" if now.speed < 0.99 and now.speed > 0 else ""
     culprits = _culprits(costs, budget)
     for element in culprits:
         cost, others = costs[element], [each for each in culprits if each is not element]
         about = "about " if element is inferred else ""
         message = f"`{element.name}` takes {about}{time(cost)} per buffer and"
-        message += f", with {_names(others)}," if others else ""
+        message += f", with {names(others)}," if others else ""
         if limit.is_reached:
             message += f" holds the pipeline to {_rate(now.rate)}{needed} fps{_consequences(stage)}"
         else:
             message += f" is the next limit: it allows {_rate(now.rate / now.busy)}{needed} fps."
         if element is inferred:
             message += " No tracer times it; this is what is left of its thread's time."
+        nature, more = _nature(run, element)
         yield Finding(
             kind="bottleneck",
             subject=element.name,
             severity="error" if limit.is_reached else "warning",
-            message=message,
+            message=message + nature,
             advice=_advice(stage, cost, budget, others),
             evidence={
                 "time_ns": round(cost),
                 "budget_ns": round(budget) if budget > 0 else None,
                 **_evidence(now),
                 "busy_share": round(cost / cycle, 3),
+                **more,
             },
             **run.when(*stage.extent(limit.cycles)),
         )
 
 
 def _wait(queue: Element) -> dict[str, int]:
-    return {} if queue.waits is None else {"wait_ns": round(median(queue.waits))}
+    return {} if not queue.pads or queue.waits is None else {"wait_ns": round(median(queue.waits))}
 
 
 def back_pressure(limit: Limit, culprit: str) -> Iterator[Finding]:
@@ -212,8 +245,9 @@ def back_pressure(limit: Limit, culprit: str) -> Iterator[Finding]:
         )
 
 
-def dropped_buffers(run: Run, stage: Stage) -> Finding:
-    queue, entered = stage.head, len(stage.head.entries)
+def dropped_buffers(run: Run, queue: Element) -> Finding:
+    entered = max(len(queue.entries), len(queue.pushes) + queue.dropped)
+    times = queue.entries if len(queue.entries) else np.array([0, run.end])
     return Finding(
         kind="dropped_buffers",
         subject=queue.name,
@@ -223,7 +257,7 @@ def dropped_buffers(run: Run, stage: Stage) -> Finding:
         advice="A leaky queue gives up buffers to keep the latency low. To lose none, speed up "
         "what follows; if that is slow only now and then, make the queue larger.",
         evidence={"count": queue.dropped, "entered": entered} | _wait(queue),
-        **run.when(stage.ts[0], stage.ts[-1]),
+        **run.when(times[0], times[-1]),
     )
 
 

@@ -14,7 +14,7 @@ _VIEWS = ["proctime", "element_latency", "queuelevel", "buffer", "scheduletime",
 _VIEWS += ["latency", "framerate", "bitrate", "cpuusage", "rusage"]
 
 # A level is read just after a buffer left, so a full queue is one buffer short of its limit.
-_IS_FULL = """
+IS_FULL = """
     (max_buffers > 0 AND buffers >= max_buffers * 0.9 - 1)
     OR (max_bytes > 0 AND bytes * (1 + 1 / greatest(buffers, 1)) >= max_bytes * 0.9)
     OR (max_time_ns > 0 AND time_ns * (1 + 1 / greatest(buffers, 1)) >= max_time_ns * 0.9)"""
@@ -26,6 +26,9 @@ def _thread(threads: Times) -> float | None:
 
 class Run:
     """One run of a program. Its times count from `origin`, which is a value of `ts`."""
+
+    is_traced = False  # by our own tracer
+    is_whole = True  # and not only some of its elements or measures
 
     def __init__(self, query: Query, source_id: int) -> None:
         self._query = query
@@ -55,7 +58,9 @@ class Run:
         has_lanes = re.match("(gst)?(multiqueue|streamsynchronizer)", kind or name, re.IGNORECASE)
         key = name, pad.rpartition("_")[2] if has_lanes else ""
         if key not in self._elements:
-            self._elements[key] = Element(name, kind, json.loads(properties or "{}"))
+            self._elements[key] = Element(
+                name, kind, json.loads(properties or "{}"), self.is_traced
+            )
         return self._elements[key]
 
     def _rows(self, columns: str, view: str, rest: str = "") -> list[tuple[Any, ...]]:
@@ -83,19 +88,23 @@ class Run:
             first += count
 
     def _add_pad(self, name: str, pad: str, ts: Times, threads: Times, **more: Any) -> None:
-        if name in self._bins or re.match("sink|proxypad|ghost", pad) or pad.endswith("_sink"):
+        is_input = re.match("sink|proxypad|ghost", pad) or pad.endswith("_sink")
+        if name in self._bins or (is_input and not self.is_traced):
             return
         element = self.element(name, pad)
         if pad not in element.pads:
             element.pads[pad] = Pad(element, pad, ts, thread=_thread(threads), **more)
 
-    def _read_pushes(self) -> None:
-        """The first view that has a pad gives its pushes."""
-        owner = "element, pad_name"
+    def _read_buffers(self) -> None:
         for (name, pad), (ts, threads, pts, duration) in self._series(
-            "gst_buffer", owner, "thread", "pts", "duration"
+            "gst_buffer", "element, pad_name", "thread", "pts", "duration"
         ):
             self._add_pad(name, pad, ts, threads, pts=pts, duration=duration)
+
+    def _read_pushes(self) -> None:
+        """The first view that has a pad gives its pushes."""
+        self._read_buffers()
+        owner = "element, pad_name"
         origins: dict[str, Times] = {}
         for view in ("gst_interlatency", "gst_latency"):
             for (name, pad, origin), (ts, threads, time) in self._series(
@@ -120,7 +129,7 @@ class Run:
                 if known and known.pts is None and len(known.ts) < len(ts):
                     known.ts = ts  # scheduletime misses the first buffer
 
-    def _read_elements(self) -> None:
+    def _read_latencies(self) -> None:
         for (name, pad), (ts, threads, took) in self._series(
             "gst_element_latency", "element, pad_name", "thread", "time_ns", where="time_ns >= 0"
         ):
@@ -129,6 +138,9 @@ class Run:
             element.timings = Timings(*both[:, np.argsort(both[0], kind="stable")])
             element.follows_buffers = True
             self._add_pad(name, pad, ts, threads)
+
+    def _read_elements(self) -> None:
+        self._read_latencies()
         for (name,), (ts, threads, took) in self._series(
             "gst_proctime", "element", "thread", "time_ns", where="time_ns >= 0"
         ):
@@ -137,7 +149,7 @@ class Run:
             if not element.pads:
                 self._add_pad(name, "src", ts, threads, is_partial=element.is_queue)
         for (name,), (ts, threads, buffers, limit, is_full) in self._series(
-            "gst_queuelevel", "queue", "thread", "buffers", "max_buffers", _IS_FULL
+            "gst_queuelevel", "queue", "thread", "buffers", "max_buffers", IS_FULL
         ):
             element = self.element(name)
             element.levels = Levels(ts, np.nan_to_num(buffers), limit, is_full == 1)

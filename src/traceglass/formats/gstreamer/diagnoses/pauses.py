@@ -13,6 +13,7 @@ from traceglass.model.times import format_duration as time
 
 _SHORTEST_STALL = 250 * MS
 _STALL_CYCLES = 5
+GDB_ADVICE = "While it hangs, `thread apply all bt` in gdb shows what it waits for."
 
 
 class Pause(NamedTuple):
@@ -47,11 +48,14 @@ def _pauses_of(stage: Stage, later: list[Pause]) -> Iterator[Pause]:
     for cycle in np.flatnonzero(stage.cycles > _threshold(stage)).tolist():
         start, end = stage.ts[cycle : cycle + 2]
         half = (end - start) / 2
+        if sum(max(min(end, b) - max(start, a), 0) for a, b in stage.head.breaks) > half:
+            continue
         slowest = max(stage.work, key=lambda each: stage.work[each][cycle], default=None)
         if slowest and stage.work[slowest][cycle] > half:
             ends, took = slowest.work
             longest = np.argmax(took * ((ends >= start) & (ends <= end)))
-            yield Pause(slowest, ends[longest] - took[longest], ends[longest], True, longest == 0)
+            is_first = cycle == 0 if slowest.is_traced else longest == 0
+            yield Pause(slowest, ends[longest] - took[longest], ends[longest], True, is_first)
         elif any(min(end, each.end) - max(start, each.start) > half for each in later):
             continue
         elif stage.suspects and (stage.is_source or _had_input(stage.head, cycle, start + half)):
@@ -84,8 +88,8 @@ def find_pauses(stages: list[Stage]) -> dict[Element, list[Pause]]:
     return stalls
 
 
-def _what_to_check(holder: Element) -> str:
-    if not holder.inputs and holder.pads:
+def what_to_check(holder: Element, is_source: bool = False) -> str:
+    if is_source or (not holder.inputs and holder.pads):
         return "Check what it reads from: the device, the network, or the code that feeds it."
     if holder.is_sink:
         return "Check what it writes to: the disk, the network, or the callback that it calls."
@@ -98,14 +102,14 @@ def stall(run: Run, holder: Element, pauses: list[Pause]) -> Finding:
     message = f"`{holder.name}` {did} for {time(longest.length)}, and then went on."
     if len(pauses) > 1:
         message += f" That is the longest of {len(pauses)} such pauses."
-    if not longest.is_measured:
+    if not longest.is_measured and not run.is_traced:
         message += " It would look the same if the application had paused the pipeline."
     return Finding(
         kind="stall",
         subject=holder.name,
         severity="warning",
         message=message,
-        advice=_what_to_check(holder),
+        advice=what_to_check(holder),
         evidence={"pause_ns": round(longest.length), "count": len(pauses), "resumed": True},
         **run.when(longest.start, longest.end),
     )
@@ -143,8 +147,7 @@ def stuck(run: Run, stages: list[Stage]) -> Iterator[Finding]:
                 severity="error",
                 message=f"The pipeline is stuck: `{holder.name}` took a buffer and still had it "
                 f"when the trace ended, {time(run.end - since)} later.",
-                advice=f"{_what_to_check(holder)} While it hangs, `thread apply all bt` in gdb "
-                "shows what it waits for.",
+                advice=f"{what_to_check(holder)} {GDB_ADVICE}",
                 evidence={"pause_ns": round(run.end - since), "count": 1, "resumed": False},
                 **run.when(since, run.end),
             )
@@ -155,7 +158,7 @@ def stuck(run: Run, stages: list[Stage]) -> Iterator[Finding]:
                 severity="warning",
                 message=f"`{stage.head.name}` delivered nothing in the last {time(silence)} "
                 "of the trace. Either its stream had ended or it is stuck.",
-                advice=_what_to_check(stage.head),
+                advice=what_to_check(stage.head),
                 evidence={"pause_ns": round(silence)},
                 **run.when(stage.ts[-1], run.end),
             )
@@ -167,7 +170,8 @@ def jitter(run: Run, stage: Stage) -> Iterator[Finding]:
     delays = {element: (work, "takes") for element, work in stage.work.items()}
     is_seen = stage.is_source and (stage.head.is_origin or stage.head.output.pts is not None)
     if is_seen and stage.figures(slice(None)).blocked < 0.05:
-        rest = stage.cycles - sum(stage.work.values(), np.zeros(len(stage.cycles)))
+        others = (work for element, work in stage.work.items() if element is not stage.head)
+        rest = stage.cycles - sum(others, np.zeros(len(stage.cycles)))
         delays[stage.head] = rest, "leaves a gap of"
     for element, (times, verb) in delays.items():
         usual = median(times[stage.counts])

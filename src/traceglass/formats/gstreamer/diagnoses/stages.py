@@ -49,6 +49,8 @@ class Stage:
         self.counts: Flags = np.ones(len(self.cycles), bool)
         """The cycles that tell of the steady state."""
         self.counts[:1] = False  # it includes negotiation and preroll
+        for start, end in head.breaks:
+            self.leave_out(start, end)
 
     @property
     def is_source(self) -> bool:
@@ -56,11 +58,14 @@ class Stage:
 
     @property
     def workers(self) -> list[Element]:
-        return [each for each in self.members if len(each.work.end)]
+        timed = [self.head, *self.members] if self.head.is_traced else self.members
+        return [each for each in timed if len(each.work.end)]
 
     @cached_property
     def suspects(self) -> list[Element]:
         """Those that may have used the time which no timing explains, the likeliest first."""
+        if self.head.is_traced:  # only a wait for input can hide anything, such as for a device
+            return [] if self.head.is_queue else [self.head]
         moments = np.sort(np.concatenate([each.pushes for each in (self.head, *self.members)]))
 
         def silence_after_entry(sink: Element) -> float:
@@ -88,6 +93,9 @@ class Stage:
     @cached_property
     def blocked(self) -> Flags:
         """The cycles in which a later stage held this one back."""
+        if self.head.is_traced:
+            explained = sum(self.work.values(), self.per_cycle(*self.head.idle))
+            return explained < 0.7 * self.cycles
         blocked = np.zeros(len(self.cycles), bool)
         for pad, taker in self.exits:
             out = taker.output.ts
