@@ -167,7 +167,7 @@ class ChromeJsonDecoder : public Decoder {
     }
     if (!scanner.value(written, storage_, /*in_object=*/true)) return give_up_container(scanner);
     report_repairs(builder_.diagnostics, scanner.repairs, text_.offset_of(at_));
-    has_events_array_ |= key == "stackFrames";
+    has_events_array_ |= key == "stackFrames" || key == "systemTraceEvents";
     key == "stackFrames" ? samples_.add_frames(written) : metadata_.add_key(key, written);
     at_ = scanner.at;
     return true;

@@ -1,6 +1,15 @@
 #include "formats/chrome_json/metadata.hpp"
 
+#include "formats/decoder.hpp"
+#include "util/errors.hpp"
+
 namespace traceglass::chrome_json {
+namespace {
+
+constexpr Problem kSystemTraceSkipped{"system_trace_skipped", Severity::warning,
+                                      "The kernel trace in `systemTraceEvents` was not read"};
+
+}  // namespace
 
 using json::member;
 using json::text_of;
@@ -36,8 +45,8 @@ void Metadata::add_event(const Deferred& event) {
 void Metadata::add_key(const std::string& key, std::string_view value) {
   if (key == "systemTraceEvents") {
     if (value.size() <= 2) return;
-    return builder_.diagnostics.report({"system_trace_skipped", Severity::warning,
-                                        "The kernel trace in `systemTraceEvents` was not read"});
+    if (value.starts_with('"')) return void(system_trace_.append(text_of(value)) += '\n');
+    return builder_.diagnostics.report(kSystemTraceSkipped, "it is not ftrace's text");
   }
   if (key == "beginningOfTime") builder_.clock.origin = parse_microseconds(text_of(value));
   std::string_view base =
@@ -52,7 +61,23 @@ void Metadata::keep(const std::string& key, std::string_view value, int levels) 
       value, [&](auto name, auto inner) { keep(key + "." + text_of(name), inner, levels - 1); });
 }
 
+// It comes last, so that the names of threads and processes are known by then.
+void Metadata::read_system_trace() {
+  std::string cause = "no reader";
+  if (const auto make = decoders().find("ftrace-text"); make != decoders().end()) {
+    try {
+      const auto decoder = make->second({builder_, {{"embedded", ""}}});
+      decoder->feed(system_trace_);
+      return decoder->finish();
+    } catch (const InputError& error) {
+      cause = error.what();
+    }
+  }
+  builder_.diagnostics.report(kSystemTraceSkipped, cause);
+}
+
 void Metadata::finish() {
+  if (!system_trace_.empty()) read_system_trace();
   Tracks& tracks = builder_.tracks;
   // uftrace names a thread in an event that has no tid, with the thread's id as its pid.
   std::map<int64_t, TrackId> named_as_main;

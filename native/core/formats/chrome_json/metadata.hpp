@@ -15,9 +15,11 @@ class Metadata {
 
  private:
   void keep(const std::string& key, std::string_view value, int levels);
+  void read_system_trace();
 
   Builder& builder_;
   std::map<std::string, int64_t> first_pid_;  // by the name of an M event
+  std::string system_trace_;
 };
 
 }  // namespace traceglass::chrome_json
