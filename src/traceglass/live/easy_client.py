@@ -27,7 +27,7 @@ class EasyClient(Program):
     streams = False
 
     def __init__(self, link: socket.socket, address: Address, arrived: bytes) -> None:
-        self.name = f"the easy_profiler application at {address}"
+        self.name = f"easy_profiler at {address}"
         self._address = address
         self._channel = Channel(link, address, arrived)
         self._has_started = False

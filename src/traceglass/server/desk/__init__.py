@@ -1,0 +1,1 @@
+"""What the page opens by itself: dropped files, and captures of a running program."""

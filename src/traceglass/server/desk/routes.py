@@ -1,0 +1,140 @@
+"""The routes by which the page opens files and controls a program. They need no open trace."""
+
+import secrets
+import threading
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import FileResponse, Response
+from starlette.routing import Route
+
+from traceglass.live.address import parse_address
+from traceglass.live.program import STATUS_NAMES
+from traceglass.model.errors import UsageError
+from traceglass.server.calls import integer, json_body, respond
+from traceglass.server.desk.opening import Opening
+from traceglass.server.desk.remote import Remote
+from traceglass.server.desk.shelf import Shelf
+from traceglass.server.routes import make_app
+from traceglass.store.session import Session
+
+_MAX_OPENINGS = 4
+_Given = Mapping[str, Any]
+
+
+def _post(name: str, answer: Callable[[_Given], object]) -> Route:
+    async def handle(request: Request) -> Response:
+        return respond(await run_in_threadpool(answer, await json_body(request)))
+
+    return Route(f"/api/{name}", handle, methods=["POST"])
+
+
+class Desk:
+    def __init__(
+        self, first: Session | None, prepare: Callable[[Session], None] | None, *, is_shared: bool
+    ) -> None:
+        """`prepare` gets each trace before it is shown. A server that `is_shared` with other
+        machines connects nowhere on their behalf."""
+        self._prepare = prepare
+        self._is_shared = is_shared
+        self._openings: dict[str, Opening] = {}
+        self._remote: Remote | None = None
+        self._lock = threading.Lock()
+        self.shelf = Shelf(first, self._make_app)
+
+    def close(self) -> None:
+        for opening in list(self._openings.values()):
+            opening.cancel()
+        self._replace_remote(None)
+        self.shelf.close()
+
+    def _make_app(self, session: Session | None) -> Starlette:
+        if session and self._prepare:
+            self._prepare(session)
+        routes = [
+            _post("opening/new", self._new_opening),
+            Route("/api/opening/file", self._receive_file, methods=["POST"]),
+            _post("opening/start", self._start_opening),
+            _post("opening", lambda given: self._opening(given).describe()),
+            _post("opening/cancel", lambda given: self._opening(given).cancel()),
+            _post("program", lambda _: self._remote and self._remote.describe()),
+            _post("program/connect", self._connect),
+            _post("program/disconnect", lambda _: self._replace_remote(None)),
+            _post("program/sites", lambda _: self._connected().sites()),
+            _post("program/switch", self._switch),
+            _post("program/start", self._start_capture),
+            _post("program/stop", lambda _: self._connected().stop()),
+            Route("/api/program/file", self._send_capture),
+        ]
+        if session is None:
+            routes.append(Route("/api/trace", lambda _: respond(None)))
+        return make_app(session, routes)
+
+    def _new_opening(self, _: _Given) -> object:
+        key, opening = secrets.token_hex(8), Opening(self.shelf)
+        with self._lock:
+            self._openings[key] = opening
+            if len(self._openings) > _MAX_OPENINGS:
+                self._openings.pop(next(iter(self._openings))).cancel()
+        return {"id": key}
+
+    def _opening(self, given: _Given) -> Opening:
+        if opening := self._openings.get(str(given.get("id"))):
+            return opening
+        raise HTTPException(404, "these files have been given up. Drop them again")
+
+    async def _receive_file(self, request: Request) -> Response:
+        opening, name = self._opening(request.query_params), request.query_params.get("name", "")
+        if "content-length" not in request.headers or "transfer-encoding" in request.headers:
+            raise HTTPException(411, "a file must come with its length")
+        try:
+            with opening.create(name, integer(request.headers, "content-length")) as file:
+                async for piece in request.stream():
+                    await run_in_threadpool(file.write, piece)
+        except OSError as error:
+            raise UsageError(f"{name} cannot be stored: {error.strerror}") from None
+        return respond(None)
+
+    def _start_opening(self, given: _Given) -> None:
+        threading.Thread(target=self._opening(given).open, daemon=True).start()
+
+    def _connect(self, given: _Given) -> None:
+        if self._is_shared:
+            raise HTTPException(
+                403,
+                "a server that other machines can reach connects to no program. Use "
+                "traceglass capture, or start the viewer without --host",
+            )
+        address = parse_address(str(given.get("address", "")).strip())
+        self._replace_remote(None)  # some programs take one client at a time
+        self._replace_remote(Remote(self.shelf, address, str(given.get("token") or "") or None))
+
+    def _replace_remote(self, remote: Remote | None) -> None:
+        with self._lock:
+            before, self._remote = self._remote, remote
+        if before:
+            before.close()
+
+    def _connected(self) -> Remote:
+        if remote := self._remote:
+            return remote
+        raise UsageError("no program is connected")
+
+    def _start_capture(self, _: _Given) -> None:
+        with self._lock:
+            self._connected().start()
+
+    def _switch(self, given: _Given) -> None:
+        statuses = [status for status, name in STATUS_NAMES.items() if name == given.get("status")]
+        if not statuses or not 0 <= (site := integer(given, "site")) < 2**32:
+            raise UsageError("there is no such status or call site")
+        self._connected().switch(site, statuses[0])
+
+    def _send_capture(self, _: Request) -> Response:
+        if (file := self._connected().file) is None or not file.is_file():
+            raise HTTPException(404, "there is no finished capture")
+        return FileResponse(file, media_type="application/octet-stream", filename=file.name)
