@@ -281,7 +281,7 @@ def test_keys_beside_the_events_become_metadata(read):
             "otherData": {"version": "9"},
             "traceEvents": [],
             "ranks": [0, 1],
-            "systemTraceEvents": "# tracer: nop",
+            "systemTraceEvents": {"name": "ETW", "content": []},
         }
     )
     assert dict(trace.query("SELECT key, value FROM metadata").rows()) == {

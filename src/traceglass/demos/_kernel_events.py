@@ -61,8 +61,9 @@ _EVENTS = {
     "kmem/kmalloc": (
         "unsigned long call_site; const void * ptr; unsigned long bytes_req; "
         "unsigned long bytes_alloc; unsigned long gfp_flags",
-        '"call_site=%pS ptr=%p bytes_req=%zu bytes_alloc=%zu gfp_flags=%s", (void *)REC->call_site, '
-        'REC->ptr, REC->bytes_req, REC->bytes_alloc, __print_flags(REC->gfp_flags, "|", '
+        '"call_site=%pS ptr=%p bytes_req=%zu bytes_alloc=%zu gfp_flags=%s", '
+        "(void *)REC->call_site, REC->ptr, REC->bytes_req, REC->bytes_alloc, "
+        '__print_flags(REC->gfp_flags, "|", '
         '{(unsigned long)(0x400u|0x800u|0x40u|0x80u), "GFP_KERNEL"}, {0x100u, "__GFP_ZERO"})',
     ),
     "kmem/kfree": (

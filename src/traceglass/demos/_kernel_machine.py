@@ -75,7 +75,7 @@ class Machine:
             self._put_to_sleep(task, _START)
 
     def run(self, events: int) -> int:
-        """Goes on until all tasks sleep, so that the same can follow again. Gives the time taken."""
+        """Goes on until all tasks sleep, so that the same can follow. Gives the time taken."""
         while self.events < events or any(c.running.pid or c.queue for c in self.cpus):
             cpu = min(self.cpus, key=lambda each: each.now)
             if self.events < events:

@@ -59,11 +59,12 @@ class TraceDat:
     def _descriptions(self) -> list[bytes]:
         """The sections that both versions have, in the order of their ids."""
         start = 8 + self.target.long_size
+        room = self.target.page_size - start
         page_header = (
             "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
             f"\tfield: local_t commit;\toffset:8;\tsize:{self.target.long_size};\tsigned:1;\n"
             "\tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;\n"
-            f"\tfield: char data;\toffset:{start};\tsize:{self.target.page_size - start};\tsigned:0;\n"
+            f"\tfield: char data;\toffset:{start};\tsize:{room};\tsigned:0;\n"
         )
         ordered = sorted(self.types, key=lambda each: each.system)
         systems = {name: list(own) for name, own in groupby(ordered, lambda each: each.system)}

@@ -29,7 +29,7 @@ _GATE = ("sh", "-c", f"echo '{_READY}'; read -r line; exit 0")
 
 @Parameter(name="*", group="Linux kernel")
 @dataclass(frozen=True, kw_only=True)
-class FtraceMode:
+class Ftrace:
     ftrace: bool = False
     """Also record the kernel's scheduling, interrupts and power states, to NAME.dat. Needs
     trace-cmd and the right to trace."""
@@ -55,9 +55,7 @@ class FtraceMode:
         with _recording([*self._options(), "-o", str(path.absolute())]) as failure:
             yield
         if failure or not path.is_file():
-            say(
-                f"trace-cmd did not save the kernel's trace: {''.join(failure) or 'no reason given'}"
-            )
+            say(f"trace-cmd failed, and may have saved nothing: {''.join(failure) or 'no file'}")
         else:
             traces = [path, plan.output] if plan.records and plan.output.is_file() else [path]
             say(f"recorded the kernel. Open it: traceglass view {shlex.join(map(str, traces))}")

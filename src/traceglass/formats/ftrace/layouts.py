@@ -1,4 +1,4 @@
-"""Which stored column holds which field of an event; see native/core/formats/ftrace/event_table.hpp.
+"""Which stored column holds which field; see native/core/formats/ftrace/event_table.hpp.
 
 All of it comes from a trace or a store, so names are only ever quoted and types are looked up.
 """

@@ -16,7 +16,7 @@ from traceglass.formats.ftrace.layouts import Field, Layout, literal
 MACROS = """
     CREATE MACRO stored.kernel_bits(value, masks, labels) AS list_transform(
         [list_reduce(
-            range(1, len(masks) + 1).list_transform(lambda i: {'bits': masks[i], 'text': labels[i]}),
+            list_transform(masks, lambda mask, i: {'bits': mask, 'text': labels[i]}),
             lambda done, each: IF(
                 done.bits & each.bits = each.bits,
                 {'bits': done.bits & ~each.bits, 'text': concat_ws('|', done.text, each.text)},
@@ -130,9 +130,9 @@ def info(layout: Layout) -> str:
     for field in layout.fields:
         if field.type == "UBIGINT" and field.name not in wordings:
             shown[field.name] = field.value
-        if field.type == "VARCHAR" and field.name in ("buf", "str", "text"):
-            if layout.system == "ftrace" or set(shown) <= {"ip", field.name}:
-                return field.column
+        is_message = field.type == "VARCHAR" and field.name in ("buf", "str", "text")
+        if is_message and set(shown) <= {"ip", "fmt", field.name}:
+            return field.column
     parts = (
         f"{literal(' ' * (i > 0) + name + '=')}, {sql}"
         for i, (name, sql) in enumerate(shown.items())
