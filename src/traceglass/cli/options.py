@@ -68,6 +68,9 @@ class Serving:
     no_browser: bool = False
     """Only print the address."""
 
+    sources: list[str] = field(default_factory=list)
+    """A folder of the program's source files, for the viewer to show. May be repeated."""
+
 
 DEFAULT_READING = Reading()
 DEFAULT_SERVING = Serving()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -59,6 +59,8 @@ class Session:
         self._threads = options.threads or _usable_cores()
         self._resources = ExitStack()
         self.close = weakref.finalize(self, self._resources.close)
+        self.source_folders: list[Path] = []
+        """Where the user has said that the traced program's source files are."""
         self._imports: list[Import] = []
         self._refreshing = threading.Lock()
         try:
@@ -74,6 +76,14 @@ class Session:
     @property
     def is_growing(self) -> bool:
         return any(each.is_growing for each in self._imports)
+
+    def add_source_folders(self, folders: Iterable[str | os.PathLike[str]]) -> None:
+        for folder in folders:
+            if not user_path(folder).is_dir():
+                raise UsageError(
+                    f"{os.fspath(folder)}: this is not a folder of sources. Check the path"
+                )
+            self.source_folders.append(user_path(folder).resolve())
 
     def at_close(self, callback: Callable[[], object]) -> None:
         self._resources.callback(callback)
