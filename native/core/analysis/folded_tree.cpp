@@ -70,7 +70,7 @@ void FoldedTree::start_run(State& caller, const Call& call, Mark mark) {
   }
   if (mark.in_group) {
     if (caller.place_in_group == 0) {
-      caller.iteration = {0, call.id, range_.from(call), caller.group.repeats};
+      caller.iteration = {0, call.id, range_.from(call)};
     }
     row = row_at(row, caller.place_in_group++, Kind::call, call);
   }
@@ -103,7 +103,7 @@ void FoldedTree::leave(Open& open, Open* parent) {
   if (is_counted) {
     // The calls below a row of others have no rows, so their time stays with it.
     const int64_t self = row.kind == Kind::others ? time : open.self.of(range_, call);
-    add_iteration(caller.run.row, {time, call.id, range_.from(call), caller.run.repeats}, self);
+    add_iteration(caller.run.row, {time, call.id, range_.from(call)}, self);
     row.end = range_.to(call);
     if (caller.group.row != kNone) rows_[caller.group.row].end = row.end;
     caller.iteration.dur += time;
@@ -123,6 +123,7 @@ void FoldedTree::add_iteration(NodeId id, const Iteration& iteration, int64_t se
   size_t at = slowest.size() - 1;
   for (; at > 0 && slowest[at - 1].dur < iteration.dur; --at) slowest[at] = slowest[at - 1];
   slowest[at] = iteration;
+  slowest[at].number = row.iterations.count - 1;
 }
 
 void FoldedTree::end_loop(Loop& loop) {

@@ -78,9 +78,16 @@ def _spans(scope: Scope, tracks: Sequence[Track], condition: str) -> str:
             AND {track_condition(tracks)} AND {scope.time_condition()}"""
 
 
-def _starts_after_the_others(series: Series) -> NDArray[np.bool_]:
-    ends = np.maximum.accumulate(series.ts + series.dur)
-    return np.concatenate([[True], series.ts[1:] >= ends[:-1]])
+def _starts_after_the_others(ts: Numbers, dur: Numbers) -> NDArray[np.bool_]:
+    return np.concatenate([[True], ts[1:] >= np.maximum.accumulate(ts + dur)[:-1]])
+
+
+def _without_recursion(series: Series) -> Series:
+    by_track = np.argsort(series.track_id, kind="stable")
+    is_outermost = np.empty(len(by_track), bool)
+    for own in np.split(by_track, np.flatnonzero(np.diff(series.track_id[by_track])) + 1):
+        is_outermost[own] = _starts_after_the_others(series.ts[own], series.dur[own])
+    return series.kept(is_outermost)
 
 
 def _named(timeline: Timeline, scope: Scope, tracks: Sequence[Track], name: str) -> Series | None:
@@ -88,11 +95,11 @@ def _named(timeline: Timeline, scope: Scope, tracks: Sequence[Track], name: str)
     sites = ", ".join(map(str, names_of(timeline).sites_of(name)))
     sql = _spans(scope, tracks, f"site IN ({sites})")
     series = _load(timeline, sql, f"spans named {name}", name)
-    if series and not _starts_after_the_others(series).all():
-        series = series.kept(series.track_id == series.track.id)
-        if series.track.kind != "async":  # elsewhere, what overlaps is recursion
-            series = series.kept(_starts_after_the_others(series))
-    return series
+    if series is None or series.track.kind == "async":
+        return series
+    series = _without_recursion(series)
+    take_turns = _starts_after_the_others(series.ts, series.dur).mean() >= 0.8
+    return series if take_turns else series.kept(series.track_id == series.track.id)
 
 
 def _between_marks(timeline: Timeline, scope: Scope) -> Series | None:

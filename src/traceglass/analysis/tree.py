@@ -95,7 +95,8 @@ class CallTree:
     def _add_samples(self, scans: list[SourceScan]) -> None:
         for scan in scans:
             if stacks := whole_table(scan.source, "stacks", ["parent_id", "site"]):
-                self.native.set_stacks(*map(to_numpy, stacks.columns))
+                # The empty stack, number 0, has no row.
+                self.native.set_stacks(*(np.insert(to_numpy(c), 0, 0) for c in stacks.columns))
                 for batch in scan.rows(
                     "samples", ("track_id", "ts", "stack"), *self.native.reach()
                 ):
