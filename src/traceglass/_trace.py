@@ -114,15 +114,18 @@ class Trace:
         host: str = "127.0.0.1",
         browser: bool = True,
         plots: Sequence[Plot | str | os.PathLike[str]] = (),
+        sources: Sequence[str | os.PathLike[str]] = (),
     ) -> Viewer:
         """Serves the viewer in the background. A script should then call `wait()` on the result.
 
-        `plots` are objects of `traceglass.plots`, or the files of plugins.
+        `plots` are objects of `traceglass.plots`, or the files of plugins. `sources` are folders
+        of the program's source files.
         """
         from traceglass.plots._choices import Choices
         from traceglass.server.viewer import Viewer
 
         _ = self._timeline
+        self._session.add_source_folders([sources] if isinstance(sources, str) else sources)
         Choices.of(plots).add_to(self._session)
         viewer = Viewer(self._session, host=host, port=port)
         self._viewers.append(viewer)

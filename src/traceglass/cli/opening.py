@@ -82,7 +82,8 @@ def serve(session: Session | None, serving: Serving) -> None:
     """Serves the viewer until Ctrl-C."""
     from traceglass.server.viewer import Viewer
 
-    session.add_source_folders(serving.sources)
+    if session:
+        session.add_source_folders(serving.sources)
     with (
         Viewer(session, host=serving.host, port=serving.port) as viewer,
         suppress(KeyboardInterrupt),

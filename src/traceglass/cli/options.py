@@ -68,8 +68,10 @@ class Serving:
     no_browser: bool = False
     """Only print the address."""
 
-    sources: list[str] = field(default_factory=list)
-    """A folder of the program's source files, for the viewer to show. May be repeated."""
+    sources: Annotated[list[str], Parameter(show_default=False, json_list=False)] = field(
+        default_factory=list
+    )
+    """A folder of the program's source files, for the viewer to show. Repeatable."""
 
 
 DEFAULT_READING = Reading()

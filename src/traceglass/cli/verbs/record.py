@@ -6,6 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from traceglass.cli.record_modes import Mode
+from traceglass.cli.record_modes.ftrace import Ftrace
 from traceglass.cli.record_modes.opencv import OpenCv
 from traceglass.model.errors import UsageError
 from traceglass.model.paths import user_path
@@ -32,6 +33,7 @@ def record(
     paused: Annotated[bool, _RECORDER] = False,
     listen: Annotated[str | None, _RECORDER] = None,
     opencv: OpenCv | None = None,
+    ftrace: Ftrace | None = None,
 ) -> int:
     """Run a program with recording on, and exit with its status.
 
@@ -89,7 +91,7 @@ def record(
         calls=calls,
         variables={"TRACEGLASS_LISTEN": address} if address else {},
     )
-    modes: list[Mode] = [mode for mode in (opencv,) if mode]
+    modes: list[Mode] = [mode for mode in (ftrace, opencv) if mode]
     with ExitStack() as applied:
         for mode in modes:
             applied.enter_context(mode.applied(plan))
