@@ -11,8 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _HEADERS = {
     "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
-    "connect-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; "
-    "frame-ancestors 'none'",
+    "connect-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'",
     "x-content-type-options": "nosniff",
     "referrer-policy": "no-referrer",
     "cross-origin-resource-policy": "same-origin",
@@ -23,10 +22,13 @@ _HEADERS = {
 class Guard:
     """Passes on only requests under /TOKEN/ that come from the viewer's own page."""
 
-    def __init__(self, app: ASGIApp, token: str, host: str) -> None:
+    def __init__(self, app: ASGIApp, token: str, host: str, *, may_be_framed: bool = False) -> None:
         self._app = app
+        self._headers = dict(_HEADERS)
+        if not may_be_framed:
+            self._headers["content-security-policy"] += "; frame-ancestors 'none'"
         self._token = token
-        self._is_loopback = _is_loopback(host)
+        self._is_loopback = is_loopback(host)
         self._names = {"localhost", host.lower()}
         if not self._is_loopback:
             self._names.add(socket.gethostname().lower())
@@ -34,7 +36,7 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                MutableHeaders(scope=message).update(self._headers)
             await send(message)
 
         app = self._refusal(scope) or self._app
@@ -65,7 +67,7 @@ class Guard:
             return False
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
