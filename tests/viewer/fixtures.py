@@ -7,6 +7,7 @@ import json
 import re
 import subprocess
 from pathlib import Path
+from urllib.parse import urljoin
 
 import pytest
 from playwright.sync_api import expect
@@ -184,9 +185,11 @@ def view(chromium, serve):
     """Opens traces, or a `url`, in a fresh page. The test fails if the page logs any error."""
     viewers = []
 
-    def open_page(*traces, arguments=(), url=None, **options):
+    def open_page(*traces, arguments=(), url=None, afresh=True, **options):
         server, url = (None, url) if url else serve(traces, arguments)
-        page = chromium.new_page(viewport={"width": 1240, "height": 800}, **options)
+        page = chromium.new_page(**{"viewport": {"width": 1240, "height": 800}, **options})
+        if afresh:  # or the server would restore the view that another test left
+            page.request.post(urljoin(url, "api/saved-view"), data={"view": ""})
         page.set_default_timeout(PATIENCE_MS)
         viewers.append(Viewer(page, server))
         page.goto(url)

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 from support import span
@@ -90,14 +92,14 @@ def test_the_overview_picks_moves_and_resizes_the_window(view):
 
 def test_measuring_on_the_axis_and_between_edges(view):
     viewer = view(APP)
-    measured = viewer.button("Measured")
+    measured = viewer.button(re.compile("^Selected"))
     axis = viewer.box(".axis")["y"] + 10
     viewer.drag((viewer.x(0.6), axis), (viewer.x(0.2), axis))
     assert float(measured.inner_text().split()[1]) == pytest.approx(400, abs=1.5)
     viewer.page.keyboard.down("Shift")
     viewer.drag((viewer.x(0.3) - 2, viewer.y("main", 1)), (viewer.x(0.5) + 2, viewer.y("worker")))
     viewer.page.keyboard.up("Shift")
-    expect(measured).to_have_text("Measured 200 µs")
+    expect(measured).to_have_text("Selected 200 µs")
     viewer.page.keyboard.press("f")
     expect(viewer.in_view).to_have_text("222.2 µs in view")
     viewer.page.keyboard.press("Escape")

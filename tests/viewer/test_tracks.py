@@ -9,7 +9,7 @@ def test_tracks_fold_and_filter(view):
     everything = viewer.track_names.all_inner_texts()
     assert everything[0] == "app"
     assert sorted(everything) == ["app", "main", "queue", "signals", "worker"]
-    viewer.track("app").get_by_role("button").click()
+    viewer.button("app").click()
     expect(viewer.track_names).to_have_text(["app"])
     expect(viewer.track("app")).to_contain_text("4 tracks")
     viewer.page.keyboard.press("t")
@@ -56,7 +56,7 @@ def test_a_deep_track_is_capped_and_fetches_only_the_rows_on_screen(view):
 
 def test_search_uncovers_a_match_that_is_folded_capped_and_filtered_away(view):
     viewer = view(DEEP)
-    viewer.track("app").get_by_role("button").click()
+    viewer.button("app").click()
     viewer.page.get_by_label("Filter tracks").fill("nothing")
     viewer.search("call 250.")
     expect(viewer.panel.get_by_role("heading")).to_have_text("call 250.")

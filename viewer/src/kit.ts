@@ -1,8 +1,9 @@
 /** All that a folder of `panels/` needs from the rest of the viewer. docs/viewer.md has a tour. */
-export { type DataSource, messageOf, type Parameters } from "./data/source";
+export { type DataSource, messageOf, type Parameters, type TileRoute } from "./data/source";
 export type * from "./data/types";
 export {
   fitRange,
+  fitSelection,
   goToItem,
   goToTime,
   goToTrack,
@@ -15,10 +16,10 @@ export {
   setView,
 } from "./state/actions";
 export type * from "./state/feature";
-export { pathOf } from "./state/layout";
+export { pathOf } from "./state/tree";
 export { keepLoaded, refreshTrace } from "./state/loaders";
 export { preference } from "./state/preferences";
-export type { Area, Marker, Point, Scope, State } from "./state/state";
+export type { Area, Bookmark, Marker, Point, Scope, State } from "./state/state";
 export * from "./time/format";
 export { clamp, rangeOf, shareOf, timeAt, wholeTrace } from "./time/viewport";
 export { colorOfName, type Colors, colorsOf, inkOn, rgbOf, seriesColor } from "./timeline/colors";

@@ -2,6 +2,7 @@ import { render } from "preact";
 import { httpSource } from "./data/http";
 import { type DataSource, messageOf } from "./data/source";
 import { App } from "./shell/App";
+import { keepAddress, restoreAtStart } from "./state/address";
 import { ownCommands } from "./state/commands";
 import type { FeatureSetup } from "./state/feature";
 import { listenToKeys } from "./state/keyboard";
@@ -15,7 +16,11 @@ const SETUPS = import.meta.glob<FeatureSetup>("./panels/*/index.{ts,tsx}", {
 });
 
 async function start(source: DataSource): Promise<void> {
+  const lastView = source.capabilities.has("saved-view")
+    ? source.call<{ view: string }>("GET saved-view", {}).catch(() => null)
+    : null;
   const state = createState(source, await source.describe());
+  restoreAtStart(state, (await lastView)?.view ?? "");
   const search = new Search(state);
   state.installed.value = [
     { commands: ownCommands(state, search) },
@@ -25,6 +30,7 @@ async function start(source: DataSource): Promise<void> {
   render(<App state={state} search={search} />, document.body);
   listenToKeys(state);
   startLoaders(state);
+  keepAddress(state);
 }
 
 start(httpSource).catch((error: unknown) => {

@@ -1,14 +1,19 @@
 """The JSON of docs/http.md."""
 
 import math
+from contextlib import suppress
+from decimal import Decimal
 from typing import Any
 
 from traceglass.analysis.lookup import Flow, Item, Place
 from traceglass.analysis.summary import COUNTED_TABLES
+from traceglass.model.tables import METADATA
 from traceglass.model.tracks import Track
 from traceglass.store.manifest import Source
 from traceglass.store.tiles import TrackLayer
 from traceglass.store.timeline import Timeline
+
+_LONGEST_LABEL = 48
 
 
 def exact(number: int | None) -> str | None:
@@ -53,13 +58,20 @@ def _layer(entry: TrackLayer) -> dict[str, Any]:
     }
 
 
+def _name(track: Track) -> str | None:
+    """A description is part of the name if it is a second label, but not if it is a definition."""
+    label = track.description or ""
+    is_definition = label.endswith(".") or len(label) > _LONGEST_LABEL
+    return " · ".join(filter(None, (track.name, None if is_definition else label))) or None
+
+
 def _track(timeline: Timeline, track: Track) -> dict[str, Any]:
     return {
         "id": track.id,
         "parent_id": track.parent_id,
         "source_id": track.source_id,
         "kind": track.kind,
-        "name": " · ".join(filter(None, (track.name, track.description))) or None,
+        "name": _name(track),
         "pid": exact(track.pid),
         "tid": exact(track.tid),
         "cpu": track.cpu,
@@ -69,12 +81,27 @@ def _track(timeline: Timeline, track: Track) -> dict[str, Any]:
     }
 
 
-def _source(source_id: int, source: Source) -> dict[str, Any]:
+def _cycle(timeline: Timeline, source: Source) -> tuple[float | None, float | None]:
+    """The length of a cycle, and the time of cycle 0 from the timeline's start."""
+    metadata = dict(timeline.files.small_table(source.segments[-1], METADATA))
+    with suppress(LookupError, ArithmeticError, TypeError, ValueError):
+        length = float(metadata["cycle_ns"])
+        origin = Decimal(metadata.get("cycle_origin_ns", 0))
+        zero = float(origin + (source.clock.offset or 0) - timeline.start)
+        if 1e-6 <= length <= 1e12 and math.isfinite(zero):
+            return length, zero
+    return None, None
+
+
+def _source(timeline: Timeline, source_id: int, source: Source) -> dict[str, Any]:
+    cycle_length, cycle_zero = _cycle(timeline, source)
     return {
         "id": source_id,
         "name": source.name,
         "format": source.format,
         "tables": {name: source.row_count(name) for name in source.tables},
+        "cycle_length": cycle_length,
+        "cycle_zero": cycle_zero,
     }
 
 
@@ -90,7 +117,7 @@ def description(timeline: Timeline) -> dict[str, Any]:
         "generation": timeline.generation,
         "finest_level": timeline.tiles.finest_level,
         "counts": {name: sum(s.row_count(name) for s in sources) for name in COUNTED_TABLES},
-        "sources": [_source(*each) for each in enumerate(sources)],
+        "sources": [_source(timeline, *each) for each in enumerate(sources)],
         "diagnostics": [
             vars(each)
             | {"message": f"{sources[each.source_id].name}: " * bool(others) + each.message}

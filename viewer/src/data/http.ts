@@ -77,8 +77,10 @@ export const httpSource: DataSource = {
   call: (name, given, signal) =>
     name.startsWith("GET ") ? json(route(name.slice(4), given), signal) : json(name, signal, given),
   describe,
-  tiles: async (addresses, signal) =>
-    decodeTiles(await request("tiles", signal, { tiles: addresses.map(toWire) }), addresses),
+  async tiles(addresses, signal, via) {
+    const given = { ...via?.given, tiles: addresses.map(toWire) };
+    return decodeTiles(await request(via?.route ?? "tiles", signal, given), addresses);
+  },
   overview: async (bins, signal) =>
     (await json<{ counts: number[] }>(route("overview", { bins }), signal)).counts,
   item: (id, signal) => json(route("item", { id }), signal),

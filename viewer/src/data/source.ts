@@ -16,6 +16,12 @@ export type Capability = string;
 /** What a route is given. A bigint travels as a decimal string, and `undefined` not at all. */
 export type Parameters = Readonly<Record<string, unknown>>;
 
+/** A route that answers as `tiles` does, and takes further parameters. */
+export interface TileRoute {
+  route: string;
+  given: Parameters;
+}
+
 /** The viewer's only way to a trace. Call an optional method only if `capabilities` has it. */
 export interface DataSource {
   readonly capabilities: Pick<ReadonlySet<Capability>, "has">;
@@ -25,7 +31,7 @@ export interface DataSource {
    */
   call<Reply>(route: string, given: Parameters, signal?: AbortSignal): Promise<Reply>;
   describe(): Promise<Description>;
-  tiles(addresses: TileAddress[], signal: AbortSignal): Promise<Tile[]>;
+  tiles(addresses: TileAddress[], signal: AbortSignal, via?: TileRoute): Promise<Tile[]>;
   overview(bins: number, signal: AbortSignal): Promise<number[]>;
   item(id: number, signal: AbortSignal): Promise<Item>;
   search(request: SearchRequest, signal: AbortSignal): Promise<SearchResult>;

@@ -1,6 +1,6 @@
 import { signal } from "@preact/signals";
 import { LRUCache } from "lru-cache";
-import type { DataSource } from "./source";
+import type { DataSource, TileRoute } from "./source";
 import { COARSEST_LEVEL, type Tile, type TileAddress } from "./tile";
 
 const CACHE_BYTES = 96 << 20;
@@ -35,6 +35,7 @@ export class TileCache {
   private readonly batches = new Set<Batch>();
   /** Not asked for again until `retry`, so that a failing server is not hammered. */
   private readonly failed = new Set<string>();
+  private from?: TileRoute;
 
   constructor(
     private readonly source: Pick<DataSource, "tiles">,
@@ -95,6 +96,15 @@ export class TileCache {
     return partial;
   }
 
+  /** Fetches from another route from now on. What is here stands in until it is replaced. */
+  use(from?: TileRoute): void {
+    this.from = from;
+    for (const { abort } of this.batches) abort.abort();
+    this.batches.clear();
+    for (const cached of this.tiles.values()) cached.generation = NaN;
+    this.retry();
+  }
+
   retry(): void {
     this.failed.clear();
     this.revision.value++;
@@ -119,7 +129,7 @@ export class TileCache {
     const batch = { keys: new Set(addresses.map(keyOf)), abort: new AbortController() };
     this.batches.add(batch);
     try {
-      for (const tile of await this.source.tiles(addresses, batch.abort.signal)) {
+      for (const tile of await this.source.tiles(addresses, batch.abort.signal, this.from)) {
         this.tiles.set(keyOf(tile.address), { tile, generation });
       }
     } catch (error) {

@@ -38,6 +38,17 @@ export interface TimeRange {
   end: bigint;
 }
 
+export interface Source {
+  id: number;
+  name: string;
+  format: string;
+  /** The rows of each stored table, typed ones too. */
+  tables: Record<string, number>;
+  /** For simulated hardware, in nanoseconds: a cycle, and cycle 0 from the start of the trace. */
+  cycle_length: number | null;
+  cycle_zero: number | null;
+}
+
 export interface Description extends TimeRange {
   title: string;
   window: TimeRange | null;
@@ -45,8 +56,7 @@ export interface Description extends TimeRange {
   generation: number;
   finest_level: number;
   counts: Record<string, number>;
-  /** `tables` counts the rows of each stored table, typed ones too. */
-  sources: { id: number; name: string; format: string; tables: Record<string, number> }[];
+  sources: Source[];
   diagnostics: Diagnostic[];
   tracks: Track[];
 }
@@ -79,6 +89,8 @@ export interface Item extends Place {
   parent: Place | null;
   flows: Flow[];
   args: [path: string, text: string][];
+  /** Where the clock is finer than `ts` and `dur`: the start after `ts`, and the length. */
+  fine?: { fraction: number; length: number | null } | null;
 }
 
 export type Direction = "next" | "previous";

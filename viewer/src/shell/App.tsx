@@ -2,6 +2,8 @@ import { retry } from "../state/loaders";
 import { useViewer, type Viewer, ViewerContext } from "../ui/context";
 import { Drawer } from "./Drawer";
 import { Help } from "./Help";
+import { Palette } from "./Palette";
+import { Status } from "./Status";
 import { Timeline } from "./Timeline";
 import { Toolbar } from "./Toolbar";
 
@@ -24,14 +26,22 @@ function Announcement() {
   );
 }
 
+function Dialogs() {
+  const { dialog } = useViewer().state;
+  const shown = dialog.value;
+  const close = () => dialog.value === shown && (dialog.value = null);
+  return shown && (shown === "help" ? <Help onClose={close} /> : <Palette onClose={close} />);
+}
+
 export function App(viewer: Viewer) {
   return (
     <ViewerContext.Provider value={viewer}>
       <Toolbar />
       <Problem />
       <Timeline />
+      <Status />
       <Drawer />
-      <Help />
+      <Dialogs />
       <Announcement />
     </ViewerContext.Provider>
   );

@@ -1,30 +1,13 @@
-import { useErrorBoundary, useRef } from "preact/hooks";
+import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
 import { messageOf } from "../data/source";
-import { fitSelection, openPanel } from "../state/actions";
+import { openPanel, togglePanelSize } from "../state/actions";
 import type { Panel } from "../state/feature";
-import { formatDuration, formatExact } from "../time/format";
 import { clamp } from "../time/viewport";
 import { drag } from "../timeline/drag";
 import { ShownContext, useViewer } from "../ui/context";
 import { Failure, IconButton, Notice } from "../ui/controls";
 
 const MIN_HEIGHT = 90;
-
-function Status() {
-  const { state } = useViewer();
-  const measured = state.area.value;
-  return (
-    <div class="status">
-      {measured && (
-        <button class="link measured" title="Zoom to it (F)" onClick={() => fitSelection(state)}>
-          Measured {formatExact(measured.end - measured.start)}
-        </button>
-      )}
-      <span class="activity" />
-      <span class="in-view muted">{formatDuration(state.view.value.span)} in view</span>
-    </div>
-  );
-}
 
 function PanelBody({ panel, shown }: { panel: Panel & { supported: boolean }; shown: boolean }) {
   const [error] = useErrorBoundary((thrown) => console.error(thrown)) as [unknown, unknown];
@@ -55,36 +38,76 @@ export function Drawer() {
   const panels = state.panels.value;
   const current = panels.find(({ id }) => id === state.panel.value) ?? panels[0];
   const isShown = (id: string) => open && id === current?.id;
+  const enlarged = state.panelEnlarged.value;
+  const inspectors = state.features.value.flatMap(({ inspector }) =>
+    open && inspector && inspector.panel !== current?.id && inspector.shown() ? inspector : [],
+  );
+  const tabs = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    tabs.current?.querySelector("[aria-selected=true]")?.scrollIntoView({ block: "nearest" });
+  }, [current?.id]);
+  const stepTab = (event: KeyboardEvent) => {
+    const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    const all = [...(tabs.current?.children ?? [])] as HTMLElement[];
+    if (!step || !tabs.current?.querySelector(":focus-visible")) return;
+    event.preventDefault();
+    const next = all.at((all.indexOf(event.target as HTMLElement) + step) % all.length);
+    next?.focus();
+    next?.click();
+  };
   const resize = (event: PointerEvent) => {
-    const before = state.panelHeight.value;
+    const before = (event.currentTarget as HTMLElement).parentElement?.offsetHeight ?? 0;
     drag(event, (start) => ({
       move({ y }) {
         const height = clamp(before + start.y - y, MIN_HEIGHT, innerHeight * 0.75);
+        state.panelEnlarged.value = false;
         state.panelHeight.value = Math.round(height);
       },
     }));
   };
   return (
-    <section class="drawer" style={{ height: open ? `${state.panelHeight.value}px` : "auto" }}>
+    <section
+      class="drawer"
+      aria-label="Panels"
+      style={{ height: !open ? "auto" : enlarged ? "70vh" : `${state.panelHeight.value}px` }}
+    >
       {open && <div class="splitter drawer-splitter" onPointerDown={resize} />}
       <div class="drawer-bar">
-        <div role="tablist">
+        <div role="tablist" aria-label="Panels" ref={tabs} onKeyDown={stepTab}>
           {panels.map(({ id, title }) => (
-            <button role="tab" aria-selected={isShown(id)} onClick={() => openPanel(state, id)}>
+            <button
+              role="tab"
+              key={id}
+              tabIndex={id === current?.id ? 0 : -1}
+              aria-selected={isShown(id)}
+              onClick={() => openPanel(state, id)}
+            >
               {title}
             </button>
           ))}
         </div>
-        <Status />
+        <IconButton
+          icon="taller"
+          label="Enlarge the panel"
+          pressed={enlarged}
+          onClick={() => togglePanelSize(state)}
+        />
         <IconButton
           icon={open ? "down" : "up"}
           label={open ? "Hide the panel" : "Show the panel"}
           onClick={() => (state.panelOpen.value = !open)}
         />
       </div>
-      {panels.map((panel) => (
-        <PanelBody key={panel.id} panel={panel} shown={isShown(panel.id)} />
-      ))}
+      <div class="drawer-body">
+        {panels.map((panel) => (
+          <PanelBody key={panel.id} panel={panel} shown={isShown(panel.id)} />
+        ))}
+        {inspectors.map(({ panel, Content }) => (
+          <aside key={panel} class="inspector" aria-label="Inspector">
+            <Content />
+          </aside>
+        ))}
+      </div>
     </section>
   );
 }

@@ -1,73 +1,87 @@
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { groupBy } from "../state/tree";
 import { useViewer } from "../ui/context";
-import { Facts, IconButton } from "../ui/controls";
+import { Check } from "../ui/controls";
+import { Dialog } from "../ui/popups";
 
-const KEYS: [keys: string, action: string][] = [
-  ["W S", "Zoom in, out"],
-  ["A D", "Pan left, right"],
-  ["↑ ↓", "Scroll the tracks"],
-  ["F", "Fit the selection"],
-  ["0", "Show the whole trace"],
-  ["/", "Search names"],
-  ["N P", "Next, previous match"],
-  ["T", "Filter tracks"],
-  ["Esc", "Clear selection and search"],
-  ["?", "Show this help"],
+const KEY_NAMES: Partial<Record<string, string>> = {
+  mod: navigator.userAgent.includes("Mac") ? "⌘" : "Ctrl",
+  escape: "Esc",
+  pageup: "PgUp",
+  pagedown: "PgDn",
+  arrowup: "↑",
+  arrowdown: "↓",
+};
+
+/** The keys that are not single commands. */
+const OTHER_KEYS = [
+  { group: "Move", key: "w s", title: "Zoom in, out" },
+  { group: "Move", key: "a d", title: "Pan left, right" },
+  { group: "Move", key: "↑ ↓", title: "Scroll the tracks" },
+  { group: "Panels", key: "1…9", title: "Open that panel" },
 ];
 
 const pointerHelp = (wheelZooms: boolean): [string, string][] => [
   ["Wheel", wheelZooms ? "Zoom" : "Scroll the tracks"],
   ["Shift+wheel", wheelZooms ? "Scroll the tracks" : "Pan"],
   ["Ctrl+wheel, pinch", "Zoom"],
-  ["Wheel on the names", "Scroll the tracks"],
   ["Drag", "Pan and scroll"],
-  ["Shift+drag", "Measure, snapping to edges"],
-  ["Drag on the axis", "Measure"],
-  ["Drag on the overview", "Move or resize the view"],
-  ["Click", "Select"],
+  ["Click", "Select a span"],
   ["Double-click", "Zoom to a span"],
+  ["Shift+drag, right drag", "Select an area; leftwards is strict"],
+  ["Right-click", "Select a span's area"],
+  ["Alt+click", "Set marker A; with Shift, B"],
+  ["Drag on the axis", "Select a time on all tracks"],
+  ["Double-click the axis", "Add a bookmark"],
+  ["Drag on the overview", "Move or resize the view"],
 ];
 
-export function Help() {
-  const { state } = useViewer();
-  const dialog = useRef<HTMLDialogElement>(null);
-  const open = state.helpOpen.value;
-  const close = () => (state.helpOpen.value = false);
-  useLayoutEffect(() => (open ? dialog.current?.showModal() : dialog.current?.close()), [open]);
+export function Keys({ keys }: { keys: string }) {
+  const nameOf = (key: string) => KEY_NAMES[key] ?? key.charAt(0).toUpperCase() + key.slice(1);
   return (
-    <dialog
-      ref={dialog}
-      aria-label="Help"
-      onClose={close}
-      onClick={(event) => event.target === dialog.current && close()}
-    >
+    <span class="keys">
+      {keys.split(/[ +](?=.)/).map((key) => (
+        <kbd>{nameOf(key)}</kbd>
+      ))}
+    </span>
+  );
+}
+
+export function Help({ onClose }: { onClose: () => void }) {
+  const { state } = useViewer();
+  const commands = state.features.value.flatMap((feature) => feature.commands ?? []);
+  const keyed = [...OTHER_KEYS, ...commands.filter(({ key }) => key)];
+  return (
+    <Dialog title="Getting around" onClose={onClose}>
       <div class="help">
-        <header>
-          <h2>Getting around</h2>
-          <IconButton icon="close" label="Close the help" onClick={close} />
-        </header>
-        <dl class="facts">
-          {KEYS.map(([keys, action]) => (
-            <div>
-              <dt>
-                {keys.split(" ").map((key) => (
-                  <kbd>{key}</kbd>
-                ))}
-              </dt>
-              <dd>{action}</dd>
-            </div>
+        <section>
+          <h3>Pointer</h3>
+          {pointerHelp(state.wheelZooms.value).map(([gesture, action]) => (
+            <p>
+              {action} <span class="muted">{gesture}</span>
+            </p>
           ))}
-        </dl>
-        <Facts facts={pointerHelp(state.wheelZooms.value)} />
-        <label>
-          <input
-            type="checkbox"
-            checked={!state.wheelZooms.value}
-            onChange={(event) => (state.wheelZooms.value = !event.currentTarget.checked)}
-          />
-          Scroll with the wheel instead of zooming (suits a trackpad)
-        </label>
+        </section>
+        {[...groupBy(keyed, ({ group }) => group ?? "Panels")].map(([group, members]) => (
+          <section>
+            <h3>{group}</h3>
+            {members.map(({ title, key = "" }) => (
+              <p>
+                {title} <Keys keys={key} />
+              </p>
+            ))}
+          </section>
+        ))}
       </div>
-    </dialog>
+      <Check
+        label="Scroll with the wheel instead of zooming (suits a trackpad)"
+        value={!state.wheelZooms.value}
+        onChange={(scrolls) => (state.wheelZooms.value = !scrolls)}
+      />
+      <Check
+        label="Ignore the trace's own colours, and use only the colour-blind-safe palette"
+        value={!state.ownColors.value}
+        onChange={(ignores) => (state.ownColors.value = !ignores)}
+      />
+    </Dialog>
   );
 }

@@ -2,14 +2,14 @@ import { useSignalEffect } from "@preact/signals";
 import { type CanvasHTMLAttributes, type ComponentChildren, Fragment } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { collapseAll, scrollTo } from "../state/actions";
-import { pathOf } from "../state/layout";
 import type { State } from "../state/state";
-import { clamp } from "../time/viewport";
-import { axisPainter } from "../timeline/axis";
+import { pathOf } from "../state/tree";
+import { clamp, timeAt } from "../time/viewport";
+import { axisPainter, markerGesture } from "../timeline/axis";
 import { drag, pointIn } from "../timeline/drag";
 import { overlayPainter } from "../timeline/overlay";
 import { gripAt, overviewGesture, overviewPainter } from "../timeline/overview";
-import { areaGesture, onWheel, panGesture, zoomToMarkAt } from "../timeline/pointer";
+import { areaGesture, onWheel, trackGesture, zoomToMarkAt } from "../timeline/pointer";
 import { scenePainter } from "../timeline/scene";
 import { keepPainted, type Painter } from "../timeline/surface";
 import { useViewer } from "../ui/context";
@@ -64,7 +64,7 @@ function TrackFilter() {
 
 /** Names the groups whose headings have scrolled away. */
 function Breadcrumb() {
-  const path = pathOf(useViewer().state.visibleEntries.value[0]?.node.parent);
+  const path = pathOf(useViewer().state.scrolledEntries.value[0]?.node.parent);
   return (
     <div class="corner breadcrumb" title={path}>
       <span>{path}</span>
@@ -114,24 +114,22 @@ function Tracks() {
   return (
     <Scroller>
       <div class="stage">
-        <Painted class="scene" painter={scenePainter} />
+        <Painted class="scene" aria-hidden painter={scenePainter} />
         <Painted
           class="overlay"
+          role="img"
           aria-label="Timeline"
           painter={overlayPainter}
           onWheel={(event) => onWheel(state, event)}
           onPointerDown={(event) => {
             state.pointer.value = null;
-            drag(event, (start) =>
-              event.shiftKey
-                ? areaGesture(state, start, true)
-                : panGesture(state, event.currentTarget),
-            );
+            drag(event, (start) => trackGesture(state, event, start), true);
           }}
           onPointerMove={(event) => {
             if (!event.buttons) state.pointer.value = pointIn(event.currentTarget, event);
           }}
           onPointerUp={(event) => (state.pointer.value = pointIn(event.currentTarget, event))}
+          onContextMenu={(event) => event.preventDefault()}
           onPointerLeave={() => (state.pointer.value = null)}
           onDblClick={(event) => zoomToMarkAt(state, pointIn(event.currentTarget, event))}
         />
@@ -163,6 +161,7 @@ export function Timeline() {
       <TrackFilter />
       <Painted
         class="overview"
+        role="img"
         aria-label="Overview of the whole trace"
         painter={overviewPainter}
         onPointerDown={(event) => drag(event, (start) => overviewGesture(state, start))}
@@ -184,10 +183,17 @@ export function Timeline() {
       <Breadcrumb />
       <Painted
         class="axis"
-        aria-label="Time axis: drag to measure"
+        role="img"
+        aria-label="Time axis: drag to select"
         painter={axisPainter}
         onWheel={(event) => onWheel(state, event)}
-        onPointerDown={(event) => drag(event, (start) => areaGesture(state, start, false))}
+        onPointerDown={(event) =>
+          drag(event, (start) => markerGesture(state, start) ?? areaGesture(state, start, false))
+        }
+        onDblClick={({ offsetX }) => {
+          const ts = timeAt(state.view.value, offsetX / state.width.value);
+          for (const feature of state.features.value) feature.onAxisDoubleClick?.(ts);
+        }}
       />
       <Tracks />
       <div class="splitter names-splitter" onPointerDown={resizeNames} />

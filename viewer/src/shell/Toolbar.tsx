@@ -128,7 +128,12 @@ export function Toolbar() {
           label={`Use the ${otherTheme} theme`}
           onClick={() => (state.theme.value = otherTheme)}
         />
-        <IconButton icon="help" label="Help" onClick={() => (state.helpOpen.value = true)} />
+        <IconButton
+          icon="command"
+          label="All commands"
+          onClick={() => (state.dialog.value = "commands")}
+        />
+        <IconButton icon="help" label="Help" onClick={() => (state.dialog.value = "help")} />
       </div>
     </header>
   );

@@ -1,5 +1,5 @@
 import { formatCount, formatDuration, formatTime, formatValue, plural } from "../time/format";
-import { featureAt, type Hit, hitTest, timeIn } from "../timeline/hit";
+import { featureAt, type Hit, hitTest, momentIn } from "../timeline/hit";
 import { useViewer } from "../ui/context";
 import { TipBox } from "../ui/TipBox";
 
@@ -18,6 +18,9 @@ function describe({ lane, tile, record }: Hit): [title: string, facts: string] {
     const extent = isFinite(length) && length > 0 ? formatDuration(length) : "";
     return ["Data lost", count > 1 ? `${formatCount(count)} times` : extent];
   }
+  if (layer.kind === "spans" && layer.name !== "spans" && count > 1) {
+    return [name, `one of ${formatCount(count)} here: zoom in to tell them apart`];
+  }
   const noun = { spans: "span", instants: "instant", samples: "sample" }[layer.kind];
   if (count > 1) return [name, `one of ${plural(count, noun)} here: zoom in to tell them apart`];
   if (layer.kind !== "spans") return [name, noun];
@@ -33,6 +36,7 @@ export function Tooltip() {
   const hit = hitTest(state, pointer);
   if (!hit) return null;
   const [title, facts] = describe(hit);
-  const start = timeIn(hit.tile, hit.tile.start(hit.record)) - state.trace.value.start;
-  return <TipBox tip={{ title, lines: [facts, `at ${formatTime(start)}`] }} at={pointer} />;
+  const { ts, fraction } = momentIn(hit.tile, hit.tile.start(hit.record));
+  const start = formatTime(ts - state.trace.value.start, fraction);
+  return <TipBox tip={{ title, lines: [facts, `at ${start}`] }} at={pointer} />;
 }

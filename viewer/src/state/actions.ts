@@ -2,8 +2,9 @@
 import { batch, type Signal } from "@preact/signals";
 import type { Item, Place, TimeRange } from "../data/types";
 import * as viewport from "../time/viewport";
-import { lineage, rowOf } from "./layout";
+import { rowOf } from "./layout";
 import type { Area, Marker, State } from "./state";
+import { lineage } from "./tree";
 
 /** A revealed span narrower than this is zoomed to fill REVEAL_FILL of the width. */
 const REVEAL_MIN_PIXELS = 40;
@@ -65,6 +66,11 @@ export function collapseAll(state: State): void {
   state.collapsed.value = new Set(nodes.map(({ id }) => id));
 }
 
+export function togglePanelSize(state: State): void {
+  state.panelEnlarged.value = !state.panelEnlarged.value;
+  state.panelOpen.value = true;
+}
+
 export function openPanel(state: State, panel: string): void {
   state.panel.value = panel;
   state.panelOpen.value = true;
@@ -104,6 +110,24 @@ export function setMarker(state: State, which: "a" | "b", marker: Marker | null)
   };
 }
 
+/** Puts A and B on the ends of the selected item, or else of the area. */
+export function markSelection(state: State): void {
+  const item = state.selected.value;
+  const range = item ? extentOf(state, item) : state.area.value;
+  if (!range) return state.announce("Select a span or an area first");
+  const { fraction = 0, length = null } = item?.fine ?? {};
+  const end =
+    length === null ? { ts: range.end } : { ts: range.start, fraction: fraction + length };
+  setMarker(state, "a", { ts: range.start, fraction, id: item?.id });
+  setMarker(state, "b", end);
+}
+
+export function goToMarkers(state: State, [first, second]: (Marker | null)[]): void {
+  if (!first) return;
+  const [start, end] = second && second.ts < first.ts ? [second, first] : [first, second];
+  goToTime(state, start.ts, end && end.ts - start.ts);
+}
+
 /** Fits a stretch of time. Without a length, it only brings the time into view. */
 export function goToTime(state: State, ts: bigint, dur?: bigint | null): void {
   const share = viewport.shareOf(state.view.value, ts);
@@ -127,12 +151,23 @@ function unfold(state: State, trackId: number): void {
 /** Unfolds a track and scrolls to it. */
 export function goToTrack(state: State, trackId: number): void {
   unfold(state, trackId);
+  if (!state.tree.value.nodes.some(({ id }) => id === trackId)) return;
   if (!state.layout.value.byId.has(trackId)) state.filter.value = "";
   const entry = state.layout.value.byId.get(trackId);
   if (!entry) return;
-  const y = entry.top - state.top.value;
-  if (y < 0 || y + entry.height > state.height.value) {
-    scrollTo(state, entry.top - state.height.value / 4);
+  scrollToRows(state, entry, 0.25);
+}
+
+/** If they are out of sight, puts them that share of the way down the scrolling tracks. */
+function scrollToRows(
+  state: State,
+  { top, height }: { top: number; height: number },
+  share: number,
+) {
+  const fixed = state.fixedHeight.value;
+  const y = top - state.top.value;
+  if (top >= fixed && (y < fixed || y + height > state.height.value)) {
+    scrollTo(state, top - fixed - share * (state.height.value - fixed));
   }
 }
 
@@ -142,8 +177,12 @@ export function endOf(place: Place | Item): bigint | null {
   return "parent" in place && place.parent ? endOf(place.parent) : null;
 }
 
-function extentOf(state: State, place: Place): TimeRange {
-  return { start: place.ts, end: endOf(place) ?? state.trace.value.end };
+export function extentOf(state: State, place: Place): TimeRange {
+  const end = endOf(place) ?? state.trace.value.end;
+  // A span shorter than a nanosecond has a `dur` of 0, but is no instant.
+  const isBrief =
+    end === place.ts && place.layer !== "events" && state.trace.value.finest_level < 0;
+  return { start: place.ts, end: isBrief ? end + 1n : end };
 }
 
 export function fitRange(state: State, range: TimeRange): void {
@@ -166,13 +205,12 @@ function scrollToPlace(state: State, place: Place): void {
   const row = () => rowOf(state.layout.value, place);
   if (!row()) unfold(state, place.track_id);
   if (!state.layout.value.byId.get(place.track_id)?.lanes.length) state.filter.value = "";
-  if (!row()) state.uncapped.value = new Set([...state.uncapped.value, place.track_id]);
-  const found = row();
-  if (!found) return;
-  const y = found.top - state.top.value;
-  if (y < 0 || y + found.height > state.height.value) {
-    scrollTo(state, found.top - state.height.value / 2);
+  if (!row()) {
+    state.uncapped.value = new Set([...state.uncapped.value, place.track_id]);
+    state.heights.value = new Map([...state.heights.value].filter(([id]) => id !== place.track_id));
   }
+  const found = row();
+  if (found) scrollToRows(state, found, 0.5);
 }
 
 /** Selects a place and brings it into view, moving no more than it must. */

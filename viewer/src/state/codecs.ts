@@ -20,6 +20,14 @@ function timeOf(saved: unknown): bigint {
 
 export const maybeNumber: Codec<number | null> = { save: (value) => value, load: numberOf };
 
+export const oneOf = <Value>(values: readonly Value[]): Codec<Value> => ({
+  save: (value) => value,
+  load(saved) {
+    if (!values.includes(saved as Value)) throw new RangeError();
+    return saved as Value;
+  },
+});
+
 export const idList: Codec<readonly number[]> = {
   save: (ids) => ids,
   load: (saved) => listOf(saved).map(numberOf),

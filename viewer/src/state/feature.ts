@@ -5,7 +5,7 @@
  */
 import type { FunctionComponent } from "preact";
 import type { Capability } from "../data/source";
-import type { Description, Item, Track } from "../data/types";
+import type { Description, Item, Place, Track } from "../data/types";
 import type { Frame } from "../timeline/frame";
 import type { Sheet } from "../timeline/surface";
 import type { Point, State } from "./state";
@@ -24,6 +24,8 @@ export interface Feature {
   strips?: Strip[];
   /** Controls in the toolbar. Also the place for a dialog, or anything else that always exists. */
   Toolbar?: FunctionComponent;
+  /** Shown beside any panel but its own, where there is room and it has something to show. */
+  inspector?: { panel: string; shown(): boolean; Content: FunctionComponent };
   /** Shown with the details of the selected span or instant. */
   ItemDetails?: FunctionComponent<{ item: Item }>;
 
@@ -35,6 +37,11 @@ export interface Feature {
   overlay?(sheet: Sheet, frame: Frame): void;
   /** What the feature drew at a point. It comes before the tracks' own marks. */
   hit?(at: Point, frame: Frame): Tip | null;
+  /** Whether it still waits for something that it will draw. */
+  busy?(): boolean;
+  /** Outlined as the selection is. */
+  outlined?(): Place[];
+  onAxisDoubleClick?(ts: bigint): void;
   hidesTrack?(track: Track): boolean;
   /** Marks with such a name are not drawn. */
   hidesName?(name: string): boolean;
@@ -84,6 +91,8 @@ export interface ExtraTrack {
   description?: string;
   /** The id of the track that it goes under. Without one it goes above all the trace's tracks. */
   under?: number;
+  /** Drawn within that track, above its own rows, and without a name. */
+  inline?: boolean;
   height: number;
   /** Called only while the track is on screen, clipped to `box`. */
   draw(sheet: Sheet, frame: Frame, box: Box): void;

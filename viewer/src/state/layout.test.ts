@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import type { Track } from "../data/types";
-import { buildTree, entriesBetween, layOut, type LayoutOptions } from "./layout";
+import { entriesBetween, layOut, type LayoutOptions } from "./layout";
+import { buildTree } from "./tree";
 
 function track(id: number, parent_id: number | null, name: string, rows = 0, source_id = 0): Track {
   const layer = { name: "spans", kind: "spans", count: rows, rows, min: null, max: null } as const;
@@ -18,7 +19,14 @@ function track(id: number, parent_id: number | null, name: string, rows = 0, sou
 
 function layoutOf(tracks: Track[], options: Partial<LayoutOptions> = {}) {
   const ids = [...new Set(tracks.map(({ source_id }) => source_id))];
-  const sources = ids.map((id) => ({ id, name: `file ${id}`, format: "json", tables: {} }));
+  const sources = ids.map((id) => ({
+    id,
+    name: `file ${id}`,
+    format: "json",
+    tables: {},
+    cycle_length: null,
+    cycle_zero: null,
+  }));
   const plain = { filter: "", collapsed: new Set<number>(), uncapped: new Set<number>() };
   return layOut(buildTree({ tracks, sources }), { ...plain, ...options });
 }

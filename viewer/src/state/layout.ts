@@ -1,7 +1,7 @@
 /** Turns the track tree into a list of entries with heights. Pure; it runs again on any change. */
-import type { Description, Layer, LayerKind, Place, Track } from "../data/types";
-import { hash } from "../timeline/colors";
+import type { Layer, LayerKind, Place, Track } from "../data/types";
 import type { ExtraTrack } from "./feature";
+import { draws, type Node, siblingsOf, type Tree } from "./tree";
 
 export const ROW_HEIGHT = 18;
 export const HEADER_HEIGHT = 24;
@@ -12,10 +12,8 @@ const ROW_CAP = 12;
 const ROW_CAP_SLACK = 4;
 /** With no more tracks than this there is room for twice the rows. */
 const FEW_TRACKS = 3;
-/** Below the id of any source's heading. */
-const FIRST_EXTRA_ID = -10_000;
+const LOWEST_PLOT = 14;
 
-/** In drawing order. Spans come last because they are the ones that run deep. */
 const ROW_HEIGHTS: Record<LayerKind, number> = {
   losses: 14,
   samples: 12,
@@ -23,27 +21,6 @@ const ROW_HEIGHTS: Record<LayerKind, number> = {
   values: 40,
   spans: ROW_HEIGHT,
 };
-const KIND_ORDER = Object.keys(ROW_HEIGHTS);
-
-/** A track, an extra track, or the heading of a source when there are several. */
-export interface Node {
-  /** The track's id; negative for the others. */
-  id: number;
-  parent: Node | null;
-  track: Track | null;
-  extra?: ExtraTrack;
-  name: string;
-  detail: string;
-  depth: number;
-  layers: Layer[];
-  /** How many tracks below this one have something to draw. */
-  descendants: number;
-}
-
-export interface Tree {
-  nodes: Node[];
-  byId: Map<number, Node>;
-}
 
 export interface Lane {
   track: Track;
@@ -57,7 +34,9 @@ export interface Entry {
   node: Node;
   top: number;
   height: number;
+  indent: number;
   lanes: Lane[];
+  extras: { extra: ExtraTrack; top: number; height: number }[];
   collapsible: boolean;
   collapsed: boolean;
   /** Rows left out by the cap: 0 once expanded, null where no cap applies. */
@@ -68,88 +47,21 @@ export interface Layout {
   entries: Entry[];
   byId: Map<number, Entry>;
   height: number;
+  /** Of the pinned tracks, which come first. */
+  pinnedHeight: number;
 }
 
 export interface LayoutOptions {
   filter: string;
   collapsed: ReadonlySet<number>;
   uncapped: ReadonlySet<number>;
+  pinned?: readonly number[];
+  ranks?: ReadonlyMap<number, number>;
+  heights?: ReadonlyMap<number, number>;
 }
 
-function naming(track: Track): { name: string; detail: string } {
-  const number = track.kind === "process" ? track.pid : track.kind === "thread" ? track.tid : null;
-  if (track.name) {
-    const isInName = number === null || track.name.split(/[^\w-]/).includes(number);
-    return { name: track.name, detail: isInName ? "" : number };
-  }
-  const kind = track.kind.charAt(0).toUpperCase() + track.kind.slice(1);
-  return { name: number === null ? kind : `${kind} ${number}`, detail: "" };
-}
-
-const draws = (node: Node) => node.layers.length > 0 || node.extra !== undefined;
-
-/** The tracks that have something to draw in or under them, in display order. */
-export function buildTree(
-  { tracks, sources }: Pick<Description, "tracks" | "sources">,
-  extras: ExtraTrack[] = [],
-  isHidden: (track: Track) => boolean = () => false,
-): Tree {
-  const byId = new Map<number, Node>();
-  const add = (node: Omit<Node, "depth" | "descendants">) => {
-    const added = { ...node, depth: node.parent ? node.parent.depth + 1 : 0, descendants: 0 };
-    byId.set(node.id, added);
-    return added;
-  };
-  const heading = (sourceId: number) => {
-    const id = -1 - sourceId;
-    if (sources.length < 2) return null;
-    if (byId.has(id)) return byId.get(id) ?? null;
-    const { name = "Source", format = "" } = sources.find((one) => one.id === sourceId) ?? {};
-    return add({ id, parent: null, track: null, name, detail: format, layers: [] });
-  };
-  const extrasUnder = new Map<number | undefined, ExtraTrack[]>();
-  for (const extra of extras) {
-    extrasUnder.set(extra.under, [...(extrasUnder.get(extra.under) ?? []), extra]);
-  }
-  const addExtras = (parent: Node | null) => {
-    for (const extra of extrasUnder.get(parent?.id) ?? []) {
-      const id = FIRST_EXTRA_ID - hash(extra.key);
-      add({ id, parent, track: null, extra, name: extra.name, detail: "", layers: [] });
-    }
-  };
-  addExtras(null);
-  const ordered =
-    sources.length < 2 ? tracks : tracks.toSorted((a, b) => a.source_id - b.source_id);
-  for (const track of ordered) {
-    const parent = byId.get(track.parent_id ?? NaN) ?? heading(track.source_id);
-    const hidden = isHidden(track);
-    const layers = track.layers
-      .filter((layer) => !hidden && layer.count > 0 && layer.kind in ROW_HEIGHTS)
-      .sort((a, b) => KIND_ORDER.indexOf(a.kind) - KIND_ORDER.indexOf(b.kind));
-    const node = add({ id: track.id, parent, track, layers, ...naming(track) });
-    if (!hidden) addExtras(node);
-  }
-  const nodes = [...byId.values()];
-  for (const node of nodes.toReversed()) {
-    if (node.parent) node.parent.descendants += node.descendants + Number(draws(node));
-  }
-  return { nodes: nodes.filter((node) => draws(node) || node.descendants > 0), byId };
-}
-
-export const isHeading = ({ node, lanes }: Entry) =>
-  (lanes.length === 0 && !node.extra) || (node.track?.kind === "process" && node.descendants > 0);
-
-/** The node and all above it, outermost first. */
-export function lineage(node: Node | null | undefined): Node[] {
-  const nodes: Node[] = [];
-  for (let above = node; above; above = above.parent) nodes.push(above);
-  return nodes.reverse();
-}
-
-export const pathOf = (node: Node | null | undefined) =>
-  lineage(node)
-    .map(({ name }) => name)
-    .join(" › ");
+export const isHeading = ({ node, lanes, extras }: Entry) =>
+  lanes.length + extras.length === 0 || (node.track?.kind === "process" && node.descendants > 0);
 
 /** `matched` are the nodes that match or lie under one that does; `leading` lie above those. */
 function applyFilter(nodes: Node[], filter: string) {
@@ -169,52 +81,88 @@ function applyFilter(nodes: Node[], filter: string) {
   return { matched, leading };
 }
 
-function placeEntry(
-  node: Node,
-  layers: Layer[],
-  top: number,
-  folded: boolean,
-  cap: { rows: number; lifted: boolean },
-) {
+/** A height that the user chose goes to the plots of a track, or else to more or fewer rows. */
+function sizeFor(node: Node, height: number | undefined): { plot?: number; rows?: number } {
+  if (height === undefined) return {};
+  let [room, plots] = [height - 2 * PADDING, 0];
+  for (const { kind, name, rows } of node.layers) {
+    if (kind === "values") plots++;
+    else if (name !== "spans") room -= ROW_HEIGHTS[kind] * Math.max(rows, 1);
+  }
+  for (const extra of node.extras) {
+    if (node.track) room -= extra.height;
+    else plots++;
+  }
+  const depth = node.layers.find(({ name }) => name === "spans")?.rows;
+  if (depth === undefined) return { plot: Math.max(LOWEST_PLOT, Math.floor(room / (plots || 1))) };
+  const rows = Math.floor((room - plots * ROW_HEIGHTS.values) / ROW_HEIGHT);
+  return { rows: rows < depth ? Math.max(1, rows - 1) : rows };
+}
+
+function placeEntry(node: Node, top: number, folded: boolean, cap: number, options: LayoutOptions) {
   const { track } = node;
+  const size = sizeFor(node, options.heights?.get(node.id));
+  const lifted = size.rows === undefined && options.uncapped.has(node.id);
+  const [most, slack] = size.rows === undefined ? [cap, ROW_CAP_SLACK] : [size.rows, 0];
+  let y = top + PADDING;
+  const extras = node.extras.map((extra) => {
+    const height = track ? extra.height : (size.plot ?? extra.height);
+    return { extra, top: (y += height) - height, height };
+  });
   const lanes: Lane[] = [];
   let hiddenRows: number | null = null;
-  let y = top + PADDING;
-  for (const layer of layers) {
+  for (const layer of node.layers) {
     if (!track) break;
     let rows = folded || layer.kind === "values" ? 1 : Math.max(layer.rows, 1);
-    if (rows > cap.rows + ROW_CAP_SLACK) {
-      hiddenRows = (hiddenRows ?? 0) + (cap.lifted ? 0 : rows - cap.rows);
-      if (!cap.lifted) rows = cap.rows;
+    if (rows > most + slack) {
+      hiddenRows = (hiddenRows ?? 0) + (lifted ? 0 : rows - most);
+      if (!lifted) rows = most;
     }
-    const rowHeight = ROW_HEIGHTS[layer.kind];
+    const rowHeight = (layer.kind === "values" && size.plot) || ROW_HEIGHTS[layer.kind];
     lanes.push({ track, layer, top: y, rows, rowHeight });
     y += rows * rowHeight;
   }
-  y += node.extra?.height ?? 0;
   const height = Math.max(HEADER_HEIGHT, y - top + (hiddenRows ? MORE_HEIGHT : PADDING));
-  return { node, top, height, lanes, hiddenRows };
+  return { top, height, lanes, extras, hiddenRows };
 }
 
-export function layOut({ nodes }: Tree, options: LayoutOptions): Layout {
-  const { matched, leading } = applyFilter(nodes, options.filter);
+export function layOut(tree: Tree, options: LayoutOptions): Layout {
+  const { matched, leading } = applyFilter(tree.nodes, options.filter);
+  const children = siblingsOf(tree, options.ranks ?? new Map());
+  const pinned = new Set(options.pinned);
+  const rowCap = tree.nodes.filter(draws).length > FEW_TRACKS ? ROW_CAP : 2 * ROW_CAP;
   const byId = new Map<number, Entry>();
-  const crowded = nodes.filter(({ layers }) => layers.length > 0).length > FEW_TRACKS;
-  const rowCap = crowded ? ROW_CAP : 2 * ROW_CAP;
   let height = 0;
-  for (const node of nodes) {
-    const matches = matched.has(node);
-    if (!matches && !leading.has(node)) continue;
-    if (node.parent && byId.get(node.parent.id)?.collapsed !== false) continue;
-    // A group that only leads to a match stays open, or the match could not be seen.
-    const collapsible = matches && (node.descendants > 0 || node.layers.some((l) => l.rows > 1));
-    const collapsed = collapsible && options.collapsed.has(node.id);
-    const cap = { rows: rowCap, lifted: options.uncapped.has(node.id) };
-    const placed = placeEntry(node, matches ? node.layers : [], height, collapsed, cap);
-    byId.set(node.id, { ...placed, collapsible, collapsed });
-    height += placed.height;
-  }
-  return { entries: [...byId.values()], byId, height };
+
+  const under = (parent: Node | null, indent: number) =>
+    (children.get(parent) ?? [])
+      .filter(({ node }) => !pinned.has(node.id))
+      .map(({ node }) => ({ node, indent }));
+  const place = (roots: { node: Node; indent: number }[], filtered: boolean) => {
+    const waiting = roots.toReversed();
+    for (let next = waiting.pop(); next; next = waiting.pop()) {
+      const { node, indent } = next;
+      const matches = !filtered || matched.has(node);
+      if (!matches && !leading.has(node)) continue;
+      // A group that only leads to a match stays open, or the match could not be seen.
+      const collapsible = matches && (node.descendants > 0 || node.layers.some((l) => l.rows > 1));
+      const collapsed = collapsible && options.collapsed.has(node.id);
+      const drawn = matches ? node : { ...node, layers: [], extras: [] };
+      const placed = placeEntry(drawn, height, collapsed, rowCap, options);
+      byId.set(node.id, { ...placed, node, indent, collapsible, collapsed });
+      height += placed.height;
+      if (!collapsed) for (const child of under(node, indent + 1).reverse()) waiting.push(child);
+    }
+  };
+
+  const pins = [...pinned].flatMap((id) => tree.byId.get(id) ?? []);
+  place(
+    pins.map((node) => ({ node, indent: 0 })),
+    false,
+  );
+  const pinnedHeight = height;
+  place(under(null, 0), true);
+  return { entries: [...byId.values()], byId, height, pinnedHeight };
 }
 
 /** The entries that touch `top` to `bottom`, by binary search. */
@@ -233,12 +181,6 @@ export function entriesBetween({ entries }: Layout, top: number, bottom: number)
     firstWhere((entry) => entry.top > bottom),
   );
 }
-
-/** Where an extra track draws, in the layout's pixels. */
-export const innerBox = ({ top, height }: Entry) => ({
-  y: top + PADDING,
-  height: height - 2 * PADDING,
-});
 
 /** The row on which a place is drawn; null when it is filtered, folded or capped away. */
 export function rowOf(layout: Layout, place: Place): { top: number; height: number } | null {

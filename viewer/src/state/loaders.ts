@@ -1,6 +1,6 @@
 /** Keeps the state's data in step with the view. None of it starts before the first paint. */
 import { batch, effect } from "@preact/signals";
-import type { Capability } from "../data/source";
+import { type Capability, Unreachable } from "../data/source";
 import type { Description } from "../data/types";
 import { confined, endingAt, rangeOf, showsAll, wholeTrace } from "../time/viewport";
 import type { State } from "./state";
@@ -40,7 +40,20 @@ function loadSelection(state: State): void {
       state.selected.value = null;
       return null;
     }
-    return async (signal) => (state.selected.value = await state.source.item(id, signal));
+    return async (signal) => {
+      try {
+        const { source } = state;
+        const item = await source.item(id, signal);
+        if (state.trace.value.finest_level < 0 && source.capabilities.has("fine-extent")) {
+          item.fine = await source.call("fine-extent", { id, layer: item.layer }, signal);
+        }
+        state.selected.value = item;
+      } catch (error) {
+        // An id from an address may be of another trace, and would fail at every opening.
+        if (!signal.aborted && !(error instanceof Unreachable)) state.selectedId.value = null;
+        throw error;
+      }
+    };
   });
 }
 

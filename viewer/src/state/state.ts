@@ -1,17 +1,22 @@
 /** All view state. Panels and canvases read it, and know nothing of each other. */
-import { computed, signal } from "@preact/signals";
+import { computed, effect, signal } from "@preact/signals";
 import { type DataSource, messageOf, Unreachable } from "../data/source";
 import { TileCache } from "../data/tile-cache";
 import type { Description, FlowList, Item, SearchResult, TimeRange } from "../data/types";
 import { ticksFor } from "../time/ticks";
+import { UNIT_NAMES, type UnitName, units } from "../time/units";
 import { confined, fitted, wholeTrace } from "../time/viewport";
+import { ownColors } from "../timeline/colors";
 import * as codecs from "./codecs";
 import type { Feature } from "./feature";
 import { Kept } from "./kept";
-import { buildTree, entriesBetween, layOut } from "./layout";
+import { entriesBetween, layOut } from "./layout";
 import { preference, themePreference } from "./preferences";
+import { buildTree } from "./tree";
 
 const ANNOUNCEMENT_MS = 3500;
+/** Pinned tracks that need more of the screen than this scroll with the rest. */
+const MOST_FIXED = 0.7;
 
 export interface Area extends TimeRange {
   /** Null for all of them. */
@@ -53,6 +58,11 @@ export function createState(source: DataSource, first: Description) {
   const filter = keep("filter", "");
   const collapsed = keep<ReadonlySet<number>>("collapsed", new Set(), codecs.idSet);
   const uncapped = keep<ReadonlySet<number>>("uncapped", new Set(), codecs.idSet);
+  const pinned = keep<readonly number[]>("pinned", [], codecs.idList);
+  const ranks = keep<ReadonlyMap<number, number>>("ranks", new Map(), codecs.numberById);
+  const heights = keep<ReadonlyMap<number, number>>("heights", new Map(), codecs.numberById);
+  const markers = { a: keep("a", null, codecs.marker), b: keep("b", null, codecs.marker) };
+  const selected = signal<Item | null>(null);
   const area = keep("area", null, codecs.area);
   const dragging = signal(false);
   const announcement = signal("");
@@ -86,10 +96,36 @@ export function createState(source: DataSource, first: Description) {
       filter: filter.value,
       collapsed: collapsed.value,
       uncapped: uncapped.value,
+      pinned: pinned.value,
+      ranks: ranks.value,
+      heights: heights.value,
     }),
   );
   const maxScroll = computed(() => Math.max(0, layout.value.height - height.value));
-  const top = computed(() => Math.round(Math.min(scroll.value, maxScroll.value)));
+  const top = computed(() => Math.round(Math.max(0, Math.min(scroll.value, maxScroll.value))));
+  const fixedHeight = computed(() => {
+    const { pinnedHeight } = layout.value;
+    return pinnedHeight <= MOST_FIXED * height.value ? pinnedHeight : 0;
+  });
+  const fixedEntries = computed(() => entriesBetween(layout.value, 0, fixedHeight.value - 1));
+  const scrolledEntries = computed(() =>
+    entriesBetween(layout.value, top.value + fixedHeight.value, top.value + height.value),
+  );
+
+  // Each core may have a clock of its own, so cycles are those of the selection's source.
+  const clocked = computed(() => {
+    const own = tree.value.byId.get(selected.value?.track_id ?? NaN)?.track?.source_id;
+    const sources = trace.value.sources.filter(({ cycle_length }) => cycle_length);
+    return sources.find(({ id }) => id === own) ?? sources[0];
+  });
+  const cycle = computed(() => {
+    const { cycle_length: length, cycle_zero: zero } = clocked.value ?? {};
+    return length ? { length, zero: zero ?? 0 } : null;
+  });
+  const unit = keep<UnitName>("unit", cycle.value ? "cycles" : "auto", codecs.oneOf(UNIT_NAMES));
+  effect(() => {
+    units.value = { name: unit.value, cycle: cycle.value, fine: first.finest_level < 0 };
+  });
 
   const report = (error: unknown) => {
     problem.value =
@@ -114,22 +150,28 @@ export function createState(source: DataSource, first: Description) {
     filter,
     collapsed,
     uncapped,
+    pinned,
+    ranks,
+    heights,
+    unit,
     selectedId: keep("item", null, codecs.maybeNumber),
     area,
     /** The name whose calls stand out. */
     highlighted: keep("name", ""),
-    markers: { a: keep("a", null, codecs.marker), b: keep("b", null, codecs.marker) },
+    markers,
     searchText: keep("search", ""),
     panel: keep("panel", "summary"),
     panelOpen: signal(true),
-    helpOpen: signal(false),
+    panelEnlarged: signal(false),
+    dialog: signal<"help" | "commands" | null>(null),
     following: signal(first.live && !first.window),
 
     // Choices that outlast the page.
     theme: themePreference(),
     showFlows: preference("flows", true),
+    ownColors,
     wheelZooms: preference("wheel-zooms", true),
-    panelHeight: preference("panel-height", Math.min(260, Math.round(innerHeight * 0.27))),
+    panelHeight: preference("panel-height", Math.min(420, Math.round(innerHeight * 0.33))),
     namesWidth: preference("names-width", 230),
 
     // The screen: the size of the track canvas, and the pointer on it.
@@ -146,7 +188,7 @@ export function createState(source: DataSource, first: Description) {
     source,
     trace,
     tiles: new TileCache(source, report),
-    selected: signal<Item | null>(null),
+    selected,
     searchResult: signal<SearchResult | null>(null),
     flowsInView: signal<FlowList | null>(null),
     overview: signal<number[]>([]),
@@ -172,9 +214,22 @@ export function createState(source: DataSource, first: Description) {
     maxScroll,
     /** The layout's y at the top of the canvas. */
     top,
-    visibleEntries: computed(() =>
-      entriesBetween(layout.value, top.value, top.value + height.value),
-    ),
+    /** The pinned tracks stay in this much of the canvas, and the others scroll under them. */
+    fixedHeight,
+    fixedEntries,
+    scrolledEntries,
+    visibleEntries: computed(() => [...fixedEntries.value, ...scrolledEntries.value]),
+    screenY: (y: number) => (y < fixedHeight.value ? y : y - top.value),
+    layoutY: (y: number) => (y < fixedHeight.value ? y : y + top.value),
+    areaTracks: computed(() => (area.value?.tracks ? new Set(area.value.tracks) : null)),
+    /** From marker A to marker B. */
+    markerGap: computed(() => {
+      const [a, b] = [markers.a.value, markers.b.value];
+      if (!a || !b) return null;
+      const fraction = (b.fraction ?? 0) - (a.fraction ?? 0);
+      return fraction === 0 ? b.ts - a.ts : Number(b.ts - a.ts) + fraction;
+    }),
+    cycle,
     ticks: computed(() => ticksFor(view.value, trace.value.start, width.value)),
   };
 }

@@ -7,7 +7,7 @@ import { shareOf } from "./viewport";
 
 function parseTime(text: string): bigint {
   const [, whole = "", decimals = "", unit = "ns"] =
-    /^(-?\d+)\.?([\d ]*?) ?([^\d ]+)?$/.exec(text) ?? [];
+    /^(-?\d+)\.?([\d ]*?) ?([^\d ]+)?$/.exec(text.replaceAll(",", "")) ?? [];
   const digits = 3 * ["ns", "µs", "ms", "s"].indexOf(unit);
   return BigInt(whole + decimals.replaceAll(" ", "").padEnd(digits, "0"));
 }

@@ -15,10 +15,13 @@ export interface Viewport {
 
 export interface Limits extends TimeRange {
   finest_level: number;
+  sources?: { cycle_length: number | null }[];
 }
 
 /** The share of the view that may lie beyond each end of the trace. */
 const MARGIN = 0.01;
+/** Nothing happens within a cycle, so the zoom stops with this many in view. */
+const FEWEST_CYCLES = 6;
 
 export const clamp = (value: number, low: number, high: number) =>
   Math.min(Math.max(value, low), high);
@@ -43,6 +46,12 @@ export const shareOf = (view: Viewport, ts: bigint) =>
 /** The whole nanosecond nearest to a share of the width. */
 export const timeAt = (view: Viewport, share: number) =>
   view.origin + BigInt(Math.round(view.fraction + share * view.span));
+
+/** The time at a share of the width, with the part of a nanosecond. */
+export function exactTimeAt(view: Viewport, share: number): { ts: bigint; fraction: number } {
+  const { origin, fraction } = panned(view, share);
+  return { ts: origin, fraction };
+}
 
 /** The whole nanoseconds that enclose the view. */
 export const rangeOf = (view: Viewport): TimeRange => ({
@@ -74,7 +83,15 @@ export const showsAll = (view: Viewport, limits: Limits) =>
 export const endingAt = (end: bigint, span: number) => placing(end, 1 - MARGIN, span);
 
 function allowedSpan(span: number, limits: Limits): number {
-  return clamp(span, 2 ** limits.finest_level, wholeTrace(limits).span);
+  const finest = 2 ** limits.finest_level;
+  const least = (limits.sources ?? []).map(
+    ({ cycle_length }) => FEWEST_CYCLES * (cycle_length ?? 0),
+  );
+  return clamp(
+    span,
+    Math.max(finest, Math.min(...(least.length > 0 ? least : [0]))),
+    wholeTrace(limits).span,
+  );
 }
 
 /** The nearest viewport that stays on the trace. */

@@ -1,17 +1,23 @@
 import type { Label } from "../data/tile";
-import type { Theme } from "../state/preferences";
+import { preference, type Theme } from "../state/preferences";
 
-/** Seventeen hues of nearly equal lightness, so that no name shouts and one ink suits them all. */
-const PALETTES: Record<Theme, number[]> = {
+/**
+ * Chosen to lie as far apart as calm colours can, for normal vision and for each of the three
+ * kinds of dichromacy at once. So they differ in lightness as well as in hue.
+ */
+export const PALETTES: Record<Theme, number[]> = {
   light: [
-    0x94bef3, 0xeeb889, 0x79c3a3, 0xc8ade8, 0xd6c481, 0x6ac0d4, 0xeda4a8, 0xacd198, 0xa6abe9,
-    0xeca88e, 0x7cd7d1, 0xd79bc3, 0xdab479, 0x8acef5, 0x88c194, 0xd6a8dc, 0xc2cb89,
+    0x5fdac5, 0x99e6f6, 0x70bcd1, 0x98a5f3, 0xbac3f3, 0xb489c7, 0xd9827d, 0xf2b4a6, 0xcd9d51,
+    0xf7d37d, 0xbcc26c, 0xbae8b0, 0x46b19b,
   ],
   dark: [
-    0x486e9e, 0x956436, 0x2a7659, 0x785e95, 0x806f2d, 0x097285, 0x98565b, 0x597c46, 0x5c6098,
-    0x965a42, 0x19807b, 0x875176, 0x88652a, 0x35789c, 0x3e744b, 0x845a8a, 0x6e7636,
+    0x296959, 0x165160, 0x157ea0, 0x575ea3, 0x453a76, 0x71427d, 0x782f48, 0x9b537e, 0x914844,
+    0x806708, 0x5e3c19, 0x567e4f, 0x4d5c12,
   ],
 };
+
+/** Whether spans have the colours that their trace asks for, which may be hard to tell apart. */
+export const ownColors = preference("own-colors", true);
 
 /** For the lines of a chart. They differ in lightness too, and so with any colour vision. */
 const SERIES: Record<Theme, string[]> = {
@@ -33,6 +39,7 @@ const CSS_COLORS = [
   "accent",
   "danger",
   "flow",
+  "marker",
   "font",
 ] as const;
 
@@ -72,7 +79,7 @@ function offBackdrop(rgb: number, theme: Theme): number {
 
 /** A label's RGB. Its own alpha is ignored: a span is never allowed to be invisible. */
 export function rgbOf(label: Label, theme: Theme): number {
-  if (label.argb) return offBackdrop(label.argb & 0xffffff, theme);
+  if (label.argb && ownColors.peek()) return offBackdrop(label.argb & 0xffffff, theme);
   let value = hashes.get(label);
   if (value === undefined) hashes.set(label, (value = hash(label.name)));
   return PALETTES[theme][value % PALETTES[theme].length] as number;

@@ -15,8 +15,12 @@ export function pointIn(element: Element, event: MouseEvent): Point {
 }
 
 /** Follows one press, with points relative to where the pressed element was when it began. */
-export function drag(press: PointerEvent, begin: (start: Point) => Gesture): void {
-  if (press.button > 1 || !press.isPrimary) return;
+export function drag(
+  press: PointerEvent,
+  begin: (start: Point) => Gesture,
+  anyButton = false,
+): void {
+  if ((press.button > 1 && !anyButton) || !press.isPrimary) return;
   const element = press.currentTarget as HTMLElement;
   const start = pointIn(element, press);
   const gesture = begin(start);

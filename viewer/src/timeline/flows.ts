@@ -1,6 +1,7 @@
 import type { Flow, Place } from "../data/types";
-import { HEADER_HEIGHT, lineage, MORE_HEIGHT, rowOf } from "../state/layout";
+import { HEADER_HEIGHT, MORE_HEIGHT, rowOf } from "../state/layout";
 import type { Point, State } from "../state/state";
+import { lineage } from "../state/tree";
 import { clamp } from "../time/viewport";
 import type { Frame } from "./frame";
 import type { Sheet } from "./surface";
@@ -53,7 +54,7 @@ export function drawFlows(sheet: Sheet, frame: Frame, state: State, flows: Flow[
   const endOf = (place: Place, ts: bigint): Point | null => {
     const y = anchorY(state, place);
     if (y === null) return null;
-    return { x: clamp(frame.xOf(ts), -FAR, FAR), y: clamp(y - frame.top, -FAR, FAR) };
+    return { x: clamp(frame.xOf(ts), -FAR, FAR), y: clamp(state.screenY(y), -FAR, FAR) };
   };
   const onScreen = ({ y }: Point) => y >= 0 && y <= frame.height;
   sheet.ctx.strokeStyle = sheet.ctx.fillStyle = color;

@@ -1,7 +1,7 @@
 /** Maps tiles to the screen. Drawing and hit testing share it, so that they cannot disagree. */
 import { BAND_ROWS, type Tile, type TileAddress, tileIndexAt, tileStart } from "../data/tile";
 import type { Box } from "../state/feature";
-import type { Lane } from "../state/layout";
+import type { Entry, Lane } from "../state/layout";
 import type { State } from "../state/state";
 import { levelFor, rangeOf, shareOf } from "../time/viewport";
 
@@ -30,7 +30,14 @@ export class Frame {
   /** Changes when tiles arrive; reading it makes that redraw whoever built this frame. */
   readonly revision: number;
 
-  constructor(private readonly state: State) {
+  private readonly fixedHeight: number;
+
+  /** The scene is drawn in two passes, each with only some of the entries. */
+  constructor(
+    private readonly state: State,
+    readonly entries: Entry[] = state.visibleEntries.value,
+  ) {
+    this.fixedHeight = state.fixedHeight.value;
     const view = state.view.value;
     const trace = state.trace.value;
     this.revision = state.tiles.revision.value;
@@ -46,26 +53,27 @@ export class Frame {
     for (let index = first; index <= last && this.width > 0; index++) this.indices.push(index);
   }
 
+  /** The screen's y for one of the layout's. */
+  screenY(y: number): number {
+    return y < this.fixedHeight ? y : y - this.top;
+  }
+
   /** The screen's y of a lane's row. */
   yOf(lane: Lane, row: number): number {
-    return lane.top + row * lane.rowHeight - this.top;
+    return this.screenY(lane.top) + row * lane.rowHeight;
   }
 
   /** Where a track is on screen; null if it is out of sight. */
   boxOf(trackId: number): Box | null {
-    const entry = this.state.layout.value.byId.get(trackId);
-    if (!entry) return null;
-    const y = entry.top - this.top;
-    return y < this.height && y + entry.height > 0 ? { y, height: entry.height } : null;
+    const entry = this.entries.find(({ node }) => node.id === trackId);
+    return entry ? { y: this.screenY(entry.top), height: entry.height } : null;
   }
 
   /** The lane's visible rows, each with the slices that hold it. */
   *rows(lane: Lane): Generator<[row: number, slices: Slice[]]> {
-    const first = Math.max(0, Math.floor((this.top - lane.top) / lane.rowHeight));
-    const end = Math.min(
-      lane.rows,
-      Math.ceil((this.top + this.height - lane.top) / lane.rowHeight),
-    );
+    const y = this.screenY(lane.top);
+    const first = Math.max(0, Math.floor(-y / lane.rowHeight));
+    const end = Math.min(lane.rows, Math.ceil((this.height - y) / lane.rowHeight));
     let slices: Slice[] = [];
     for (let row = first; row < end; row++) {
       if (row === first || row % BAND_ROWS === 0) slices = this.slices(lane, row);

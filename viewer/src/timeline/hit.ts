@@ -1,8 +1,9 @@
 /** Finds what is drawn at a point of the track canvas. */
 import type { Tile } from "../data/tile";
 import type { Tip } from "../state/feature";
-import { entriesBetween, innerBox, type Lane } from "../state/layout";
-import type { Point, State } from "../state/state";
+import { entriesBetween, type Lane } from "../state/layout";
+import type { Marker, Point, State } from "../state/state";
+import { clamp, exactTimeAt, timeAt } from "../time/viewport";
 import { Frame } from "./frame";
 
 /** How far the pointer may miss a thin mark. */
@@ -47,7 +48,7 @@ function valueAt(frame: Frame, lane: Lane, x: number): Found | null {
 export function hitTest(state: State, point: Point | null): Hit | null {
   if (!point) return null;
   const frame = new Frame(state);
-  const y = point.y + frame.top;
+  const y = state.layoutY(point.y);
   const lane = entriesBetween(state.layout.value, y, y)[0]?.lanes.find(
     ({ top, rows, rowHeight }) => top <= y && y < top + rows * rowHeight,
   );
@@ -68,10 +69,14 @@ export function featureAt(state: State, point: Point | null): Tip | null {
     const tip = feature.hit?.(point, frame);
     if (tip) return tip;
   }
-  const [entry] = entriesBetween(state.layout.value, point.y + frame.top, point.y + frame.top);
-  if (!entry?.node.extra?.hit) return null;
-  const { y, height } = innerBox(entry);
-  return entry.node.extra.hit(point, frame, { y: y - frame.top, height });
+  const y = state.layoutY(point.y);
+  const found = entriesBetween(state.layout.value, y, y)[0]?.extras.find(
+    ({ top, height }) => top <= y && y < top + height,
+  );
+  if (!found) return null;
+  return (
+    found.extra.hit?.(point, frame, { y: frame.screenY(found.top), height: found.height }) ?? null
+  );
 }
 
 /** The id of the span or instant that was hit, if it is one. */
@@ -80,11 +85,38 @@ export function idOf(hit: Hit | null): number | null {
   return id < 0 ? null : id;
 }
 
-/** The time of the edge of a span or an instant at `point`, if one is within reach. */
-export function edgeNear(state: State, point: Point): bigint | null {
+/** A record's time, with the part of a nanosecond. */
+export function momentIn(tile: Tile, offset: number): Marker {
+  const ps = Math.round(offset * 1000);
+  const whole = Math.floor(ps / 1000);
+  return Number.isSafeInteger(ps)
+    ? { ts: tile.origin + BigInt(whole), fraction: (ps - whole * 1000) / 1000 }
+    : { ts: timeIn(tile, offset) };
+}
+
+/** The edge of a span or an instant at `point`, if one is within reach. */
+export function edgeNear(state: State, point: Point): Marker | null {
   const hit = hitTest(state, point);
-  if (!hit || idOf(hit) === null) return null;
+  const id = idOf(hit);
+  if (!hit || id === null) return null;
   const [toStart, toEnd] = [Math.abs(hit.left - point.x), Math.abs(hit.right - point.x)];
   const offset = toStart <= toEnd ? hit.tile.start(hit.record) : hit.tile.end(hit.record);
-  return Math.min(toStart, toEnd) <= REACH && isFinite(offset) ? timeIn(hit.tile, offset) : null;
+  const isNear = Math.min(toStart, toEnd) <= REACH && isFinite(offset);
+  return isNear ? { ...momentIn(hit.tile, offset), id } : null;
+}
+
+/** The time at `x`, as finely as the trace's clock tells it. */
+export function momentAt(state: State, x: number): Marker {
+  const [view, share] = [state.view.value, clamp(x / state.width.value, 0, 1)];
+  if (state.trace.value.finest_level >= 0) return { ts: timeAt(view, share) };
+  const { ts, fraction } = exactTimeAt(view, share);
+  return { ts, fraction: Math.round(fraction * 1000) / 1000 };
+}
+
+/** What a key means by "here": the pointer, or else the selected item, or else the middle. */
+export function timeUnderPointer(state: State): Marker {
+  const [pointer, item] = [state.pointer.value, state.selected.value];
+  if (pointer) return edgeNear(state, pointer) ?? momentAt(state, pointer.x);
+  if (item) return { ts: item.ts, fraction: item.fine?.fraction, id: item.id };
+  return momentAt(state, state.width.value / 2);
 }

@@ -195,7 +195,7 @@ export class MarkPainter {
     const { ctx } = this.sheet;
     ctx.fillStyle = this.colors.danger;
     ctx.globalAlpha = 0.16;
-    fillSharp(this.sheet, left, entry.top - this.frame.top, right - left, entry.height);
+    fillSharp(this.sheet, left, this.frame.screenY(entry.top), right - left, entry.height);
     ctx.globalAlpha = 1;
     fillSharp(this.sheet, left, y, right - left, 12);
     ctx.fillStyle = this.colors.canvas;

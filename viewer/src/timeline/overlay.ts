@@ -1,8 +1,10 @@
-/** What lies over the tracks: arrows, the selection, the hovered mark and the measured range. */
+/** What lies over the tracks: arrows, the selection, the hovered mark the area and the markers. */
+import type { Item, Place } from "../data/types";
 import { endOf } from "../state/actions";
+import type { Box } from "../state/feature";
 import { rowOf } from "../state/layout";
 import type { State } from "../state/state";
-import { clamp } from "../time/viewport";
+import { clamp, shareOf } from "../time/viewport";
 import { colorsOf } from "./colors";
 import { drawFlows } from "./flows";
 import { Frame } from "./frame";
@@ -44,35 +46,75 @@ function drawHover(sheet: Sheet, frame: Frame, state: State): void {
   }
 }
 
-function drawSelection(sheet: Sheet, frame: Frame, state: State): void {
-  const item = state.selected.value;
-  if (!item) return;
-  const colors = colorsOf(state.theme.value);
-  sheet.ctx.lineWidth = 1.5;
-  drawFlows(sheet, frame, state, item.flows, colors.flow);
-  const row = rowOf(state.layout.value, item);
+function drawOutline(sheet: Sheet, frame: Frame, state: State, place: Place | Item): void {
+  const row = rowOf(state.layout.value, place);
   if (!row) return;
-  const end = endOf(item);
-  const right = end === null ? Infinity : frame.xOf(end);
-  const least = item.layer === "spans" ? MIN_OUTLINE : INSTANT_OUTLINE;
-  sheet.ctx.strokeStyle = colors.text;
+  const y = frame.screenY(row.top);
+  if (row.top >= state.fixedHeight.value && y < state.fixedHeight.value) return;
+  const { fraction = 0, length = null } = ("fine" in place && place.fine) || {};
+  const left = frame.xOf(place.ts) + fraction * frame.scale;
+  const end = endOf(place);
+  const right = length ? left + length * frame.scale : end === null ? Infinity : frame.xOf(end);
+  const least = place.layer === "events" ? INSTANT_OUTLINE : MIN_OUTLINE;
+  sheet.ctx.strokeStyle = colorsOf(state.theme.value).text;
   sheet.ctx.lineWidth = 2;
-  outline(sheet, frame.xOf(item.ts), right, row.top - frame.top, row.height, least);
+  outline(sheet, left, right, y, row.height, least);
 }
 
-/** Shades the measured range over the sheet's height, and returns its edges. */
-export function drawMeasured(sheet: Sheet, state: State, xOf: (ts: bigint) => number) {
-  const range = state.area.value;
-  if (!range) return null;
-  const { ctx, height } = sheet;
-  const edge = (ts: bigint) => clamp(xOf(ts), -2, state.width.value + 2);
-  const [left, right] = [edge(range.start), edge(range.end)];
-  ctx.fillStyle = colorsOf(state.theme.value).accent;
-  ctx.globalAlpha = 0.12;
-  fillSharp(sheet, left, 0, right - left, height);
+function drawSelection(sheet: Sheet, frame: Frame, state: State): void {
+  const item = state.selected.value;
+  sheet.ctx.lineWidth = 1.5;
+  if (item) drawFlows(sheet, frame, state, item.flows, colorsOf(state.theme.value).flow);
+  const others = state.features.value.flatMap((feature) => feature.outlined?.() ?? []);
+  for (const place of item ? [item, ...others] : others) drawOutline(sheet, frame, state, place);
+}
+
+const xOf = (state: State, ts: bigint, fraction = 0) =>
+  (shareOf(state.view.value, ts) + fraction / state.view.value.span) * state.width.value;
+
+/** Shades the area in those boxes, with solid edges if it is strict. Returns its edges. */
+export function drawArea(sheet: Sheet, state: State, boxes: Box[]) {
+  const area = state.area.value;
+  if (!area) return null;
+  const { ctx } = sheet;
+  const edge = (ts: bigint) => clamp(xOf(state, ts), -2, state.width.value + 2);
+  const [left, right] = [edge(area.start), edge(area.end)];
+  ctx.save();
+  ctx.fillStyle = ctx.strokeStyle = colorsOf(state.theme.value).accent;
+  ctx.setLineDash(area.strict ? [] : [4, 3]);
+  ctx.beginPath();
+  ctx.globalAlpha = 0.13;
+  for (const { y, height } of boxes) {
+    fillSharp(sheet, left, y, right - left, height);
+    for (const x of [left, right]) {
+      ctx.moveTo(Math.round(x) + 0.5, y);
+      ctx.lineTo(Math.round(x) + 0.5, y + height);
+    }
+  }
   ctx.globalAlpha = 1;
-  for (const x of [left, right]) fillSharp(sheet, x, 0, 1, height);
-  return { left, right, length: range.end - range.start };
+  ctx.stroke();
+  ctx.restore();
+  return { left, right, length: area.end - area.start };
+}
+
+function areaBoxes(frame: Frame, state: State): Box[] {
+  const chosen = state.areaTracks.value;
+  if (!chosen) return [{ y: 0, height: frame.height }];
+  const fixed = state.fixedHeight.value;
+  return frame.entries
+    .filter(({ node }) => chosen.has(node.id))
+    .map(({ top, height }) => {
+      const covered = top < fixed ? 0 : Math.max(0, fixed - frame.screenY(top));
+      return { y: frame.screenY(top) + covered, height: height - covered };
+    });
+}
+
+/** The markers that are set, each with its place on the canvas. */
+export function markersOf(state: State) {
+  return (["a", "b"] as const).flatMap((which) => {
+    const marker = state.markers[which].value;
+    return marker ? { which, x: xOf(state, marker.ts, marker.fraction) } : [];
+  });
 }
 
 export function overlayPainter(state: State): Painter {
@@ -86,7 +128,9 @@ export function overlayPainter(state: State): Painter {
         drawFlows(sheet, frame, state, inView.flows, colorsOf(state.theme.value).text);
         sheet.ctx.globalAlpha = 1;
       }
-      drawMeasured(sheet, state, frame.xOf);
+      drawArea(sheet, state, areaBoxes(frame, state));
+      sheet.ctx.fillStyle = colorsOf(state.theme.value).marker;
+      for (const { x } of markersOf(state)) fillSharp(sheet, x, 0, 1, sheet.height);
       for (const feature of state.features.value) {
         isolated(sheet, () => feature.overlay?.(sheet, frame));
       }

@@ -1,10 +1,12 @@
 /** The mouse, the trackpad and touch, on the tracks and on the axis. */
-import { fitRange, pan, scrollBy, select, zoom } from "../state/actions";
-import { entriesBetween, ROW_HEIGHT } from "../state/layout";
+import { fitRange, pan, scrollBy, select, selectArea, setMarker, zoom } from "../state/actions";
+import { entriesBetween, type Entry, ROW_HEIGHT } from "../state/layout";
+import type { TimeRange } from "../data/types";
 import type { Point, State } from "../state/state";
-import { clamp, timeAt } from "../time/viewport";
+import { withDescendants } from "../state/track-actions";
+import { clamp } from "../time/viewport";
 import { type Gesture, pointIn } from "./drag";
-import { edgeNear, featureAt, hitTest, idOf, timeIn } from "./hit";
+import { edgeNear, featureAt, type Hit, hitTest, idOf, momentAt, timeIn } from "./hit";
 
 /** Wheel travel, in pixels, that halves or doubles the view. */
 const WHEEL_DOUBLING = 240;
@@ -32,18 +34,13 @@ export function onWheel(state: State, event: WheelEvent): void {
 
 /** The tracks between two heights of the canvas, with those that are folded into them. */
 function tracksBetween(state: State, from: number, to: number): number[] {
-  const top = state.top.value;
-  const entries = entriesBetween(
-    state.layout.value,
-    top + Math.min(from, to),
-    top + Math.max(from, to),
-  );
-  const folded = new Set(entries.filter((entry) => entry.collapsed).map(({ node }) => node));
-  const chosen = new Set(entries.map(({ node }) => node));
-  for (const node of folded.size > 0 ? state.tree.value.nodes : []) {
-    if (node.parent && folded.has(node.parent)) chosen.add(node) && folded.add(node);
-  }
-  return [...chosen].filter((node) => node.layers.length > 0).map(({ id }) => id);
+  const [top, bottom] = [state.layoutY(Math.min(from, to)), state.layoutY(Math.max(from, to))];
+  const hidden = ({ top: y, height }: Entry) =>
+    y >= state.fixedHeight.value && y + height <= state.top.value + state.fixedHeight.value;
+  const entries = entriesBetween(state.layout.value, top, bottom).filter((each) => !hidden(each));
+  const folded = entries.filter((entry) => entry.collapsed).map(({ node }) => node);
+  const open = entries.filter((entry) => !entry.collapsed && entry.lanes.length > 0);
+  return [...open.map(({ node }) => node.id), ...withDescendants(state, folded)];
 }
 
 /**
@@ -51,9 +48,7 @@ function tracksBetween(state: State, from: number, to: number): number[] {
  * those that it crosses, and each end snaps to a nearby edge.
  */
 export function areaGesture(state: State, start: Point, onTracks: boolean): Gesture {
-  const timeOf = (at: Point) =>
-    (onTracks ? edgeNear(state, at) : null) ??
-    timeAt(state.view.value, clamp(at.x / state.width.value, 0, 1));
+  const timeOf = (at: Point) => ((onTracks && edgeNear(state, at)) || momentAt(state, at.x)).ts;
   const anchor = timeOf(start);
   return {
     move(at) {
@@ -67,12 +62,17 @@ export function areaGesture(state: State, start: Point, onTracks: boolean): Gest
         strict: ts < anchor,
       };
     },
-    click: () => (state.area.value = null),
+    click(at) {
+      const hit = onTracks ? hitTest(state, at) : null;
+      const isSpan = hit?.lane.layer.kind === "spans";
+      const area = isSpan ? { ...rangeOfHit(state, hit), tracks: [hit.lane.track.id] } : null;
+      selectArea(state, area && { ...area, strict: true });
+    },
     end: () => (state.dragging.value = false),
   };
 }
 
-export function panGesture(state: State, canvas: HTMLElement): Gesture {
+function panGesture(state: State, canvas: HTMLElement): Gesture {
   return {
     move(at, last) {
       canvas.classList.add("panning");
@@ -88,12 +88,30 @@ export function panGesture(state: State, canvas: HTMLElement): Gesture {
   };
 }
 
+export function trackGesture(state: State, press: PointerEvent, start: Point): Gesture {
+  if (press.altKey) {
+    const mark = (at: Point) =>
+      setMarker(state, press.shiftKey ? "b" : "a", edgeNear(state, at) ?? momentAt(state, at.x));
+    return { move: mark, click: mark };
+  }
+  return press.shiftKey || press.button === 2
+    ? areaGesture(state, start, true)
+    : panGesture(state, press.currentTarget as HTMLElement);
+}
+
+/** The whole nanoseconds that enclose a mark. */
+function rangeOfHit(state: State, { tile, record }: Hit): TimeRange {
+  const end = tile.end(record);
+  return {
+    start: timeIn(tile, Math.floor(tile.start(record))),
+    end: isFinite(end) ? timeIn(tile, Math.ceil(end)) : state.trace.value.end,
+  };
+}
+
 export function zoomToMarkAt(state: State, at: Point): void {
   const tip = featureAt(state, at);
   const hit = hitTest(state, at);
   tip?.doubleClick?.();
   if (tip?.doubleClick || !hit) return;
-  const { tile, record } = hit;
-  const end = isFinite(tile.end(record)) ? timeIn(tile, tile.end(record)) : state.trace.value.end;
-  fitRange(state, { start: timeIn(tile, tile.start(record)), end });
+  fitRange(state, rangeOfHit(state, hit));
 }

@@ -1,6 +1,7 @@
 /** The tracks themselves. Hovering and selecting draw on the overlay, and leave this alone. */
 import { batch } from "@preact/signals";
-import { innerBox, isHeading } from "../state/layout";
+import type { TileAddress } from "../data/tile";
+import { isHeading } from "../state/layout";
 import type { State } from "../state/state";
 import { colorsOf } from "./colors";
 import { Frame } from "./frame";
@@ -13,15 +14,15 @@ import { drawValues } from "./values";
 /** No row of marks is lower, so this bounds how many a screen can hold. */
 const LOWEST_ROW = 10;
 
-function drawBackdrop(sheet: Sheet, state: State): void {
+function drawBackdrop(sheet: Sheet, frame: Frame, state: State): void {
   const { ctx, width, height } = sheet;
   const colors = colorsOf(state.theme.value);
   ctx.fillStyle = colors.canvas;
   ctx.fillRect(0, 0, width + 1, height + 1);
   ctx.fillStyle = colors.grid;
   for (const { x } of state.ticks.value) fillSharp(sheet, x, 0, 1, height);
-  for (const entry of state.visibleEntries.value) {
-    const y = entry.top - state.top.value;
+  for (const entry of frame.entries) {
+    const y = frame.screenY(entry.top);
     ctx.fillStyle = colors.surface;
     if (isHeading(entry)) fillSharp(sheet, 0, y, width, entry.height);
     ctx.fillStyle = colors.line;
@@ -42,11 +43,30 @@ function emphasisOf(state: State): ((name: string) => Emphasis) | null {
   };
 }
 
+function drawEntries(sheet: Sheet, frame: Frame, state: State, raster: Raster): void {
+  const colors = colorsOf(state.theme.value);
+  drawBackdrop(sheet, frame, state);
+  raster.begin(Math.max(sheet.ctx.canvas.width, 1), Math.ceil(sheet.height / LOWEST_ROW) + 2);
+  const marks = new MarkPainter(sheet, frame, raster, colors, emphasisOf(state));
+  for (const entry of frame.entries) {
+    for (const lane of entry.lanes) {
+      if (lane.layer.kind !== "values") marks.add(entry, lane);
+      else drawValues(sheet, frame, lane, colors, state.trace.value.end);
+    }
+  }
+  marks.paint();
+  for (const { extra, top, height } of frame.entries.flatMap(({ extras }) => extras)) {
+    const box = { y: frame.screenY(top), height };
+    isolated(sheet, () => extra.draw(sheet, frame, box), box);
+  }
+  for (const feature of state.features.value) isolated(sheet, () => feature.paint?.(sheet, frame));
+}
+
 export function scenePainter(state: State): Painter {
   const raster = new Raster();
-  const setDrawn = (drawn: boolean) => {
+  const setDrawn = (drawn: boolean, busy = false) => {
     state.drawn.value = drawn;
-    document.documentElement.dataset.state = drawn ? "ready" : "loading";
+    document.documentElement.dataset.state = drawn && !busy ? "ready" : "loading";
     if (drawn && !state.painted.peek()) {
       performance.mark("traceglass:first-paint");
       state.painted.value = true;
@@ -65,28 +85,25 @@ export function scenePainter(state: State): Painter {
 
     draw(sheet) {
       const colors = colorsOf(state.theme.value);
-      const trace = state.trace.value;
-      const frame = new Frame(state);
+      const fixed = state.fixedHeight.value;
+      state.ownColors.valueOf(); // marks only peek at it, which is quicker
       setFont(sheet, colors);
-      drawBackdrop(sheet, state);
-      raster.begin(Math.max(sheet.ctx.canvas.width, 1), Math.ceil(sheet.height / LOWEST_ROW) + 2);
-      const marks = new MarkPainter(sheet, frame, raster, colors, emphasisOf(state));
-      for (const entry of state.visibleEntries.value) {
-        for (const lane of entry.lanes) {
-          if (lane.layer.kind === "values") drawValues(sheet, frame, lane, colors, trace.end);
-          else marks.add(entry, lane);
-        }
+      const scrolled = new Frame(state, state.scrolledEntries.value);
+      drawEntries(sheet, scrolled, state, raster);
+      let wanted: TileAddress[] = scrolled.wanted;
+      if (fixed > 0) {
+        const pinned = new Frame(state, state.fixedEntries.value);
+        isolated(sheet, () => drawEntries(sheet, pinned, state, raster), { y: 0, height: fixed });
+        sheet.ctx.fillStyle = colors.muted;
+        fillSharp(sheet, 0, fixed - 1, sheet.width, 1);
+        wanted = [...pinned.wanted, ...wanted];
       }
-      marks.paint();
-      for (const entry of state.visibleEntries.value) {
-        const { y, height } = innerBox(entry);
-        const box = { y: y - frame.top, height };
-        if (entry.node.extra) isolated(sheet, () => entry.node.extra?.draw(sheet, frame, box), box);
-      }
-      for (const feature of state.features.value) {
-        isolated(sheet, () => feature.paint?.(sheet, frame));
-      }
-      setDrawn(state.tiles.require(frame.wanted, trace.generation));
+      const features = state.features.value;
+      const complete = state.tiles.require(wanted, state.trace.value.generation);
+      setDrawn(
+        complete,
+        features.some((feature) => feature.busy?.()),
+      );
     },
   };
 }

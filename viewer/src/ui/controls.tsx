@@ -35,6 +35,7 @@ const ICONS = {
   stop: "M4 4h8v8H4z",
   record: "M8 4a4 4 0 100 8 4 4 0 000-8z",
   info: "M8 2a6 6 0 100 12A6 6 0 008 2zM8 7.5V11M8 5v.1",
+  grip: "M6 4h.1M10 4h.1M6 8h.1M10 8h.1M6 12h.1M10 12h.1",
   taller: "M3 9.5V13h3.5M13 6.5V3H9.5M3 13l4-4M13 3L9 7",
 };
 
@@ -42,7 +43,7 @@ export type IconName = keyof typeof ICONS;
 
 export function Icon({ name }: { name: IconName }) {
   return (
-    <svg class="icon" viewBox="0 0 16 16" aria-hidden="true">
+    <svg class="icon" data-name={name} viewBox="0 0 16 16" aria-hidden="true">
       <path d={ICONS[name]} />
     </svg>
   );
@@ -53,10 +54,11 @@ export function IconButton(props: {
   label: string;
   onClick: () => void;
   disabled?: boolean;
+  pressed?: boolean;
 }) {
-  const { icon, label, ...rest } = props;
+  const { icon, label, pressed, ...rest } = props;
   return (
-    <button class="quiet square" aria-label={label} title={label} {...rest}>
+    <button class="quiet square" aria-label={label} title={label} aria-pressed={pressed} {...rest}>
       <Icon name={icon} />
     </button>
   );

@@ -7,8 +7,11 @@ import { Icon, IconButton, type IconName } from "./controls";
 export function Dialog(props: { title: string; onClose: () => void; children: ComponentChildren }) {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
-    dialog.current?.showModal();
-    dialog.current?.querySelector<HTMLElement>("[autofocus], input[type=text], textarea")?.focus();
+    const element = dialog.current;
+    element?.showModal();
+    element?.querySelector<HTMLElement>("[autofocus], input[type=text], textarea")?.focus();
+    // Closing gives the focus back to where it was.
+    return () => element?.close();
   }, []);
   return (
     <dialog

@@ -1,6 +1,6 @@
 import type { Flow, Item, Place } from "../../data/types";
 import { fitSelection, reveal } from "../../state/actions";
-import { pathOf } from "../../state/layout";
+import { pathOf } from "../../state/tree";
 import { formatDuration, formatExact, formatTime } from "../../time/format";
 import { useViewer } from "../../ui/context";
 import { type Fact, Facts, IconButton, Notice } from "../../ui/controls";
