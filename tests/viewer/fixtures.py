@@ -87,11 +87,11 @@ class Viewer:
         self.ready()
         self.page.mouse.click(x, y)
 
-    def drag(self, start, end):
+    def drag(self, start, end, button="left"):
         self.hover(*start)
-        self.page.mouse.down()
+        self.page.mouse.down(button=button)
         self.page.mouse.move(*end, steps=4)
-        self.page.mouse.up()
+        self.page.mouse.up(button=button)
 
     def wheel(self, dx, dy):
         self.page.evaluate("window.turned = false; onwheel = () => { window.turned = true }")
@@ -108,6 +108,10 @@ class Viewer:
 
     def button(self, name):
         return self.page.get_by_role("button", name=name)
+
+    def track_option(self, track, option):
+        self.track(track).get_by_label("Track options").click()
+        self.page.get_by_role("menuitem", name=option).click()
 
     def open_panel(self, title):
         self.page.get_by_role("tab", name=title, exact=True).click()
@@ -129,7 +133,7 @@ class Viewer:
         return rows.filter(has=term_is).locator("dd")
 
     def search(self, text):
-        self.page.get_by_label("Search names").fill(text)
+        self.page.get_by_label("Search names", exact=True).fill(text)
         self.page.keyboard.press("Enter")
         self.page.keyboard.press("Escape")
 
@@ -166,6 +170,7 @@ def serve(tmp_path_factory):
             ]
             server = subprocess.Popen(
                 [TRACEGLASS, "view", *paths, *arguments, "--no-browser", "--port", "0"],
+                cwd=folder,
                 stdout=subprocess.PIPE,
                 text=True,
             )

@@ -9,12 +9,14 @@ export {
   goToTrack,
   highlightName,
   openPanel,
+  pointOut,
   reveal,
   select,
   selectArea,
   setMarker,
   setView,
 } from "./state/actions";
+export { firstWhere } from "./state/bisect";
 export type * from "./state/feature";
 export { pathOf } from "./state/tree";
 export { keepLoaded, refreshTrace } from "./state/loaders";

@@ -1,6 +1,7 @@
 import { render } from "preact";
 import { httpSource } from "./data/http";
-import { type DataSource, messageOf } from "./data/source";
+import { type DataSource, messageOf, NoTrace } from "./data/source";
+import { showStartPage } from "./panels/open/StartPage";
 import { App } from "./shell/App";
 import { keepAddress, restoreAtStart } from "./state/address";
 import { ownCommands } from "./state/commands";
@@ -16,11 +17,11 @@ const SETUPS = import.meta.glob<FeatureSetup>("./panels/*/index.{ts,tsx}", {
 });
 
 async function start(source: DataSource): Promise<void> {
-  const lastView = source.capabilities.has("saved-view")
-    ? source.call<{ view: string }>("GET saved-view", {}).catch(() => null)
-    : null;
   const state = createState(source, await source.describe());
-  restoreAtStart(state, (await lastView)?.view ?? "");
+  const last = source.capabilities.has("saved-view")
+    ? await source.call<{ view: string }>("GET saved-view", {})
+    : null;
+  restoreAtStart(state, last?.view ?? "");
   const search = new Search(state);
   state.installed.value = [
     { commands: ownCommands(state, search) },
@@ -34,6 +35,7 @@ async function start(source: DataSource): Promise<void> {
 }
 
 start(httpSource).catch((error: unknown) => {
+  if (error instanceof NoTrace) return showStartPage();
   render(
     <p class="notice" role="alert">
       <strong>The trace cannot be shown</strong>

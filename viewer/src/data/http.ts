@@ -1,4 +1,4 @@
-import { type DataSource, type Parameters, Unreachable } from "./source";
+import { type DataSource, NoTrace, type Parameters, Unreachable } from "./source";
 import { decodeTiles, type TileAddress } from "./tile";
 import type * as Data from "./types";
 
@@ -57,7 +57,9 @@ async function json<Reply>(path: string, signal?: AbortSignal, body?: object): P
 async function describe(): Promise<Data.Description> {
   type Range = Record<"start" | "end", string>;
   const exact = ({ start, end }: Range) => ({ start: BigInt(start), end: BigInt(end) });
-  const trace = JSON.parse(asText(await request("trace"))) as Range & {
+  const text = asText(await request("trace"));
+  if (text === "null") throw new NoTrace();
+  const trace = JSON.parse(text) as Range & {
     window: Range | null;
   } & Omit<Data.Description, keyof Range | "window">;
   return { ...trace, ...exact(trace), window: trace.window && exact(trace.window) };
@@ -86,6 +88,5 @@ export const httpSource: DataSource = {
   item: (id, signal) => json(route("item", { id }), signal),
   search: (search, signal) => json(route("search", { ...search }), signal),
   flows: ({ start, end }, limit, signal) => json(route("flows", { start, end, limit }), signal),
-  summary: async (signal) => (await json<{ names: Data.NameTotals[] }>("summary", signal)).names,
   query: (sql, limit, signal) => json("query", signal, { sql, limit }),
 };

@@ -3,7 +3,6 @@ import type {
   Description,
   FlowList,
   Item,
-  NameTotals,
   QueryResult,
   SearchRequest,
   SearchResult,
@@ -36,7 +35,6 @@ export interface DataSource {
   item(id: number, signal: AbortSignal): Promise<Item>;
   search(request: SearchRequest, signal: AbortSignal): Promise<SearchResult>;
   flows(range: TimeRange, limit: number, signal: AbortSignal): Promise<FlowList>;
-  summary(signal: AbortSignal): Promise<NameTotals[]>;
   query(sql: string, limit: number, signal: AbortSignal): Promise<QueryResult>;
 }
 
@@ -46,6 +44,9 @@ export class Unreachable extends Error {
     super("The server is not answering. Run traceglass view again and open the address it prints.");
   }
 }
+
+/** The server was started without a trace. */
+export class NoTrace extends Error {}
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

@@ -113,13 +113,6 @@ export interface FlowList {
   truncated: boolean;
 }
 
-export interface NameTotals {
-  name: string;
-  count: number;
-  total: bigint | null;
-  self: bigint | null;
-}
-
 export interface QueryResult {
   columns: { name: string; numeric: boolean }[];
   rows: (string | null)[][];

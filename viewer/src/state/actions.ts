@@ -143,6 +143,16 @@ export function goToItem(state: State, id: number): void {
     .then((item) => reveal(state, item), state.report);
 }
 
+/** Shows a stretch of time between the markers, which narrows no panel as an area would. */
+export function pointOut(state: State, ts: bigint, dur?: bigint | null): void {
+  const margin = dur ? dur / 4n : 0n;
+  batch(() => {
+    goToTime(state, ts - margin, dur && dur + 2n * margin);
+    setMarker(state, "a", { ts });
+    setMarker(state, "b", dur ? { ts: ts + dur } : null);
+  });
+}
+
 function unfold(state: State, trackId: number): void {
   const path = new Set(lineage(state.tree.value.byId.get(trackId)).map(({ id }) => id));
   state.collapsed.value = new Set([...state.collapsed.value].filter((id) => !path.has(id)));

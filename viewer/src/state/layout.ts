@@ -1,5 +1,6 @@
 /** Turns the track tree into a list of entries with heights. Pure; it runs again on any change. */
 import type { Layer, LayerKind, Place, Track } from "../data/types";
+import { firstWhere } from "./bisect";
 import type { ExtraTrack } from "./feature";
 import { draws, type Node, siblingsOf, type Tree } from "./tree";
 
@@ -167,18 +168,9 @@ export function layOut(tree: Tree, options: LayoutOptions): Layout {
 
 /** The entries that touch `top` to `bottom`, by binary search. */
 export function entriesBetween({ entries }: Layout, top: number, bottom: number): Entry[] {
-  const firstWhere = (test: (entry: Entry) => boolean) => {
-    let [low, high] = [0, entries.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (test(entries[middle] as Entry)) high = middle;
-      else low = middle + 1;
-    }
-    return low;
-  };
   return entries.slice(
-    firstWhere((entry) => entry.top + entry.height > top),
-    firstWhere((entry) => entry.top > bottom),
+    firstWhere(entries, (entry) => entry.top + entry.height > top),
+    firstWhere(entries, (entry) => entry.top > bottom),
   );
 }
 

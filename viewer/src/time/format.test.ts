@@ -1,8 +1,9 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { scene } from "./arbitraries";
 import { formatDuration, formatExact, formatScale, formatTime, formatValue } from "./format";
 import { ticksFor } from "./ticks";
+import { units } from "./units";
 import { shareOf } from "./viewport";
 
 function parseTime(text: string): bigint {
@@ -55,4 +56,25 @@ test("each tick stands exactly where its label says, with room for the label", (
       });
     }),
   );
+});
+
+test("a fast clock has ticks within a nanosecond, in time or in cycles", () => {
+  const before = units.value;
+  onTestFinished(() => void (units.value = before));
+  const view = { origin: 1007n, fraction: 0.25, span: 2 };
+  const cycle = { length: 0.4, zero: -1 };
+  const shown = () => ticksFor(view, 1000n, 400).filter(({ x }) => x >= 0 && x < 400);
+
+  units.value = { name: "auto", cycle, fine: true };
+  expect(shown()[0]).toEqual({ x: 50, label: "7.5 ns" });
+  expect([formatExact(0.4), formatTime(7n, 0.25)]).toEqual(["0.4 ns", "7.250 ns"]);
+
+  units.value = { name: "cycles", cycle, fine: true };
+  expect(shown().map(({ label }) => label)).toEqual(["21", "22", "23", "24", "25"]);
+  expect(shown()[0]?.x).toBeCloseTo(30);
+  expect([formatExact(0.4), formatDuration(1.2), formatTime(7n, 0.4)]).toEqual([
+    "1 cycle",
+    "3 cycles",
+    "cycle 21",
+  ]);
 });

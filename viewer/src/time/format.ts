@@ -46,12 +46,16 @@ export function formatCycle(cycles: number): string {
 const countCycles = (cycles: number) =>
   `${formatCycle(cycles)} cycles`.replace(/^1 cycles/, "1 cycle");
 
-/** A time, counted from the start of the trace. `fraction` is a further part of a nanosecond. */
-export function formatTime(ns: bigint, fraction = 0): string {
+/**
+ * A time, counted from the start of the trace. `fraction` is a further part of a nanosecond. With
+ * `enough`, it leaves out the digits that are finer than that many nanoseconds.
+ */
+export function formatTime(ns: bigint, fraction = 0, enough?: bigint | number | null): string {
   const cycle = shownCycle();
   if (cycle) return `cycle ${formatCycle((Number(ns) + fraction - cycle.zero) / cycle.length)}`;
   const ps = ns * 1000n + BigInt(Math.round(fraction * 1000));
-  return formatPicoseconds(ps, ps, ps % 1000n === 0n ? 1000n : 1n);
+  const step = enough ? BigInt(Math.ceil(Number(enough))) * 1000n : ps % 1000n === 0n ? 1000n : 1n;
+  return formatPicoseconds(ps, ps, step);
 }
 
 /** An exact duration without trailing zeros, such as "1.5 ms". */

@@ -167,7 +167,9 @@ export function Table<Row>(props: TableProps<Row>) {
   const least = tree ? 320 : 160;
   const sizes = {
     "--columns": widths
-      .map((width) => (width ? `${width}px` : `minmax(${least}px, 720px)`))
+      .map((width, at) =>
+        width ? `${width}px` : `minmax(${least}px, ${shown[at]?.grows ? "1fr" : "720px"})`,
+      )
       .join(" "),
     minWidth: `${widths.reduce((sum, width) => sum + (width || least), 0)}px`,
   };

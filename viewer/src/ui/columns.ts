@@ -18,6 +18,8 @@ export interface Column<Row> {
   render?(row: Row): ComponentChildren;
   /** In pixels. Text without a width shares the spare room. */
   width?: number;
+  /** Takes all the spare room, however much that is. */
+  grows?: boolean;
   /** Left out until the user chooses it. */
   hidden?: boolean;
 }

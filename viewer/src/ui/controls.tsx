@@ -35,6 +35,8 @@ const ICONS = {
   stop: "M4 4h8v8H4z",
   record: "M8 4a4 4 0 100 8 4 4 0 000-8z",
   info: "M8 2a6 6 0 100 12A6 6 0 008 2zM8 7.5V11M8 5v.1",
+  edit: "M3 13l.7-3L11 2.7 13.3 5 6 12.3z",
+  highlight: "M8 5.5a2.5 2.5 0 100 5 2.5 2.5 0 000-5zM8 1.5V3M8 13v1.5M1.5 8H3M13 8h1.5",
   grip: "M6 4h.1M10 4h.1M6 8h.1M10 8h.1M6 12h.1M10 12h.1",
   taller: "M3 9.5V13h3.5M13 6.5V3H9.5M3 13l4-4M13 3L9 7",
 };

@@ -1,38 +1,30 @@
-import { formatCount } from "../../time/format";
-import { useViewer } from "../../ui/context";
-import { Notice } from "../../ui/controls";
+import { type Column, type Diagnostic, Notice, Table, useViewer } from "../../kit";
 
-const ORDER = { error: 0, warning: 1, info: 2 };
+const COLUMNS: Column<Diagnostic>[] = [
+  {
+    id: "severity",
+    title: "Severity",
+    width: 90,
+    value: (row) => row.severity,
+    render: ({ severity }) => <span class={`badge ${severity}`}>{severity}</span>,
+  },
+  { id: "code", title: "Code", width: 200, value: (row) => row.code },
+  { id: "count", title: "Count", kind: "count", value: (row) => row.count },
+  { id: "message", title: "What happened", grows: true, value: (row) => row.message },
+];
 
 export function Diagnostics() {
   const { diagnostics } = useViewer().state.trace.value;
-  if (diagnostics.length === 0) return <Notice>The trace was read without any trouble.</Notice>;
+  if (diagnostics.length === 0) {
+    return (
+      <Notice title="The trace was read without any trouble">
+        Damage, lost data and anything that had to be assumed would be listed here.
+      </Notice>
+    );
+  }
   return (
-    <table class="diagnostics">
-      <thead>
-        <tr>
-          <th>Severity</th>
-          <th>Code</th>
-          <th class="number">Count</th>
-          <th>What happened</th>
-        </tr>
-      </thead>
-      <tbody>
-        {diagnostics
-          .toSorted((a, b) => ORDER[a.severity] - ORDER[b.severity])
-          .map(({ severity, code, count, message }) => (
-            <tr>
-              <td>
-                <span class={`badge ${severity}`}>{severity}</span>
-              </td>
-              <td>
-                <code>{code}</code>
-              </td>
-              <td class="number">{formatCount(count)}</td>
-              <td>{message}</td>
-            </tr>
-          ))}
-      </tbody>
-    </table>
+    <Table id="diagnostics" label="Diagnostics" columns={COLUMNS} rows={diagnostics}>
+      <h2>What was damaged or assumed</h2>
+    </Table>
   );
 }

@@ -1,9 +1,21 @@
-import type { Flow, Item, Place } from "../../data/types";
-import { fitSelection, reveal } from "../../state/actions";
-import { pathOf } from "../../state/tree";
-import { formatDuration, formatExact, formatTime } from "../../time/format";
-import { useViewer } from "../../ui/context";
-import { type Fact, Facts, IconButton, Notice } from "../../ui/controls";
+import {
+  type Fact,
+  Facts,
+  fitSelection,
+  type Flow,
+  formatDuration,
+  formatExact,
+  formatTime,
+  highlightName,
+  IconButton,
+  type Item,
+  openPanel,
+  pathOf,
+  type Place,
+  reveal,
+  select,
+  useViewer,
+} from "../../kit";
 
 function PlaceLink({ place }: { place: Place }) {
   const { state } = useViewer();
@@ -15,15 +27,16 @@ function PlaceLink({ place }: { place: Place }) {
 }
 
 function timing(item: Item): Fact[] {
-  if (item.layer !== "spans") return [];
   const { dur, self_dur: self } = item;
+  const length = item.fine?.length ?? dur;
+  if (item.layer !== "spans") return length ? [["Duration", formatExact(length)]] : [];
   if (dur === null)
     return [["Duration", <span class="unfinished">Unfinished: it never ended</span>]];
   const share = dur > 0n && (
     <span class="muted"> {((100 * Number(self)) / Number(dur)).toFixed(0)}%</span>
   );
   return [
-    ["Duration", formatExact(dur)],
+    ["Duration", formatExact(length ?? dur)],
     ["Self time", self === null ? null : [formatExact(self), share]],
   ];
 }
@@ -46,17 +59,22 @@ function FlowList({ item }: { item: Item }) {
 export function Details() {
   const { state } = useViewer();
   const item = state.selected.value;
-  if (state.selectedId.value === null) {
-    return <Notice>Click a span or an instant to see its details.</Notice>;
-  }
   if (!item) return null;
+  const isHighlighted = state.highlighted.value === item.name;
   const facts: Fact[] = [
     ...timing(item),
-    ["Start", formatTime(item.ts - state.trace.value.start)],
+    ["Start", formatTime(item.ts - state.trace.value.start, item.fine?.fraction)],
     ["Track", pathOf(state.tree.value.byId.get(item.track_id))],
     ["Parent", item.parent && <PlaceLink place={item.parent} />],
     ["Category", item.category || null],
-    ["Source", item.file && (item.line === null ? item.file : `${item.file}:${item.line}`)],
+    [
+      "Source",
+      item.file && (
+        <button class="link" onClick={() => openPanel(state, "source")}>
+          {item.line === null ? item.file : `${item.file}:${item.line}`}
+        </button>
+      ),
+    ],
     ["Timestamp", `${item.ts} ns`],
     ["Id", String(item.id)],
   ];
@@ -64,8 +82,15 @@ export function Details() {
     <div class="details">
       <header>
         <h2>{item.name || "(no name)"}</h2>
-        <span class="muted">{item.layer === "spans" ? "span" : "instant"}</span>
+        <span class="muted">{{ spans: "span", events: "instant" }[item.layer] ?? item.layer}</span>
         <IconButton icon="fit" label="Zoom to the selection" onClick={() => fitSelection(state)} />
+        <IconButton
+          icon="highlight"
+          label="Highlight all of this name"
+          pressed={isHighlighted}
+          onClick={() => highlightName(state, isHighlighted ? null : item.name)}
+        />
+        <IconButton icon="close" label="Deselect" onClick={() => select(state, null)} />
       </header>
       <section>
         <Facts facts={facts} />

@@ -1,89 +1,172 @@
-import { useState } from "preact/hooks";
-import type { QueryResult } from "../../data/types";
-import { plural } from "../../time/format";
-import { useLoaded, useViewer } from "../../ui/context";
-import { Failure, Notice } from "../../ui/controls";
+import { useMemo, useState } from "preact/hooks";
+import {
+  type Column,
+  Failure,
+  Menu,
+  MenuItem,
+  Notice,
+  PanelBar,
+  plural,
+  type QueryResult,
+  Table,
+  useLoaded,
+  useRoute,
+  useViewer,
+} from "../../kit";
+import { EXAMPLES } from "./examples";
+import { addQueryTrack, ROW_LIMIT } from "./query-tracks";
+import { fieldsOf, goToRow, type Row } from "./result";
 
-const ROW_LIMIT = 1000;
+const FIRST_ROWS = 10_000;
 
-function ResultTable({ result: { columns, rows } }: { result: QueryResult }) {
-  const align = (column: number) => (columns[column]?.numeric ? "number" : "");
-  return (
-    <table>
-      <thead>
-        <tr>
-          {columns.map(({ name }, column) => (
-            <th class={align(column)}>{name}</th>
-          ))}
-        </tr>
-      </thead>
-      <tbody>
-        {rows.map((row) => (
-          <tr>
-            {row.map((cell, column) => (
-              <td class={align(column)}>{cell ?? <span class="muted">NULL</span>}</td>
-            ))}
-          </tr>
-        ))}
-      </tbody>
-    </table>
-  );
+interface SqlTable {
+  name: string;
+  columns: string[];
+  empty: boolean;
 }
 
-function Editor({ onRun }: { onRun: () => void }) {
+function columnsOf({ columns, rows }: QueryResult): Column<Row>[] {
+  return columns.map(({ name, numeric }, index) => {
+    const longest = Math.max(
+      name.length + 2,
+      ...rows.slice(0, 200).map((r) => r[index]?.length ?? 4),
+    );
+    return {
+      id: `${index} ${name}`,
+      title: name,
+      kind: numeric ? "number" : "text",
+      width: Math.min(520, 26 + 7.2 * longest),
+      value({ [index]: text = null }) {
+        if (!numeric || text === null) return text;
+        return /^-?\d+$/.test(text) ? BigInt(text) : Number(text.replace("inf", "Infinity"));
+      },
+      render: ({ [index]: text = null }) =>
+        text === null ? (
+          <span class="muted">NULL</span>
+        ) : (
+          <span class="name" title={text.slice(0, 2000)}>
+            {text}
+          </span>
+        ),
+    };
+  });
+}
+
+function Result({ result, sql }: { result: QueryResult; sql: string }) {
   const { state } = useViewer();
+  const columns = useMemo(() => columnsOf(result), [result]);
+  const fields = fieldsOf(result);
+  const allRows = async () => {
+    const all = await state.source.query(sql, ROW_LIMIT, new AbortController().signal);
+    if (all.truncated)
+      state.announce(`Only ${plural(ROW_LIMIT, "row")}: traceglass query gives all`);
+    return all.rows;
+  };
   return (
-    <textarea
-      aria-label="SQL query"
-      spellcheck={false}
-      value={state.keep("sql", "SELECT name, count(*) AS calls FROM spans GROUP BY name").value}
-      onInput={(event) =>
-        (state.keep("sql", "SELECT name, count(*) AS calls FROM spans GROUP BY name").value =
-          event.currentTarget.value)
+    <Table
+      id="query"
+      label="Result"
+      columns={columns}
+      rows={result.rows}
+      allRows={result.truncated ? allRows : undefined}
+      onActivate={
+        fields.ts >= 0 || fields.track >= 0 ? (row) => goToRow(state, fields, row) : undefined
       }
-      onKeyDown={(event) => {
-        if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) onRun();
-        if (event.key === "Escape") event.currentTarget.blur();
-      }}
-    />
+      empty={<Notice>The query gave no rows.</Notice>}
+    >
+      <button disabled={fields.ts < 0} onClick={() => addQueryTrack(state, sql)}>
+        Add as a track
+      </button>
+      <span class="muted name">
+        {fields.ts >= 0
+          ? "A click on a row goes there."
+          : "Select ts to link rows to the timeline."}
+      </span>
+      {result.truncated && <span class="badge warning">Only the first rows</span>}
+    </Table>
   );
 }
 
 export function Sql() {
   const { state } = useViewer();
+  const listed = useRoute<{ tables: SqlTable[] }>(
+    "sql-tables",
+    state.source.capabilities.has("sql-tables") ? {} : null,
+  );
+  const tables = listed.value?.tables.filter(({ empty }) => !empty) ?? [];
+  const examples = EXAMPLES.filter(({ table }) => tables.some(({ name }) => name === table));
+  const typed = state.keep<string | null>("sql.text", null);
+  const text = typeof typed.value === "string" ? typed.value : (examples[0]?.sql ?? "");
+
   // An object, so that running the same text again counts as a change.
   const [run, setRun] = useState<{ sql: string } | null>(null);
   const { value, error, busy } = useLoaded(
-    run && ((signal) => state.source.query(run.sql, ROW_LIMIT, signal)),
+    run &&
+      (async (signal) => ({
+        ...run,
+        result: await state.source.query(run.sql, FIRST_ROWS, signal),
+      })),
     [run],
   );
-  const start = () =>
-    setRun({
-      sql: state.keep("sql", "SELECT name, count(*) AS calls FROM spans GROUP BY name").value,
-    });
-  const rows = value && `${value.truncated ? "The first " : ""}${plural(value.rows.length, "row")}`;
+  const start = (sql: string) => setRun({ sql: (typed.value = sql) });
+  const cancel = () => {
+    setRun(null);
+    state.announce("The query was cancelled");
+  };
   return (
-    <div class="sql">
-      <div class="editor">
-        <Editor onRun={start} />
-        <div class="run">
-          <button class="primary" onClick={start}>
+    <div class="panes sql">
+      <div class="stack editor">
+        <PanelBar>
+          <button
+            class="primary"
+            title="Ctrl+Enter"
+            disabled={!text.trim()}
+            onClick={() => start(text)}
+          >
             Run
           </button>
-          <kbd>Ctrl+Enter</kbd>
-          <output class="muted">{busy ? "Running…" : rows}</output>
-          {busy && <button onClick={() => setRun(null)}>Cancel</button>}
-        </div>
+          {busy ? <button onClick={cancel}>Cancel</button> : <kbd>Ctrl+Enter</kbd>}
+          <span class="row-count" />
+          <Menu label="Examples" text="Examples">
+            {examples.map(({ title, table, sql }) => (
+              <MenuItem hint={table} onClick={() => start(sql)}>
+                {title}
+              </MenuItem>
+            ))}
+          </Menu>
+          <Menu label="Tables" text="Tables">
+            {tables.map(({ name, columns }) => (
+              <MenuItem
+                hint={plural(columns.length, "column")}
+                onClick={() => start(`SELECT *\nFROM "${name.replaceAll('"', '""')}"\nLIMIT 100`)}
+              >
+                {name}
+              </MenuItem>
+            ))}
+          </Menu>
+        </PanelBar>
+        <textarea
+          aria-label="SQL query"
+          spellcheck={false}
+          value={text}
+          onInput={(event) => (typed.value = event.currentTarget.value)}
+          onKeyDown={(event) => {
+            if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) start(text);
+            if (event.key !== "Escape") return;
+            if (busy) cancel();
+            else event.currentTarget.blur();
+          }}
+        />
       </div>
-      <div class="result" aria-busy={busy}>
+      <div class="stack result" aria-busy={busy}>
         {error !== undefined ? (
           <Failure message={error} />
         ) : value ? (
-          <ResultTable result={value} />
+          <Result {...value} />
         ) : (
-          <Notice>
-            The tables are spans, events, counters, flows, samples, losses, tracks, diagnostics and
-            metadata. Times are in nanoseconds.
+          <Notice title={busy ? "Running…" : "Run a query, or pick an example"}>
+            Times are in nanoseconds. Rows that have a ts link to the timeline, and can become a
+            track: of spans with a dur, or of a line with a value.
           </Notice>
         )}
       </div>

@@ -1,0 +1,91 @@
+"""What the selected area holds, by name and by track."""
+
+from collections import Counter
+
+from traceglass.analysis.scope import Scope, track_condition, tracks_with, working_tracks
+from traceglass.server.calls import Call, route
+from traceglass.server.selection import scope_of
+from traceglass.store.timeline import Timeline
+from traceglass.store.views import identifier
+
+_MOST_NAMES = 2000
+
+
+def _name_totals(call: Call) -> object:
+    timeline, scope = call.timeline, scope_of(call)
+    rows = timeline.database.rows(f"""
+        SELECT name, sum(n), sum(total), sum(own), max(longest), sum(sum(own)) OVER ()
+        FROM (
+            SELECT site, count(*) AS n, sum(dur) AS total, max(dur) AS longest,
+                sum(greatest(dur - child_dur, 0)) AS own
+            FROM stored.spans
+            WHERE NOT unfinished AND {scope.time_condition()}
+                AND {track_condition(working_tracks(timeline, scope))}
+            GROUP BY site
+        ) JOIN stored.names USING (site)
+        GROUP BY name ORDER BY sum(own) DESC, name LIMIT {_MOST_NAMES}""")
+    return {
+        "names": [
+            {
+                "name": name,
+                "count": count,
+                "total": str(total),
+                "self": str(own),
+                "max_dur": str(longest),
+                "share": own / (whole or 1),
+            }
+            for name, count, total, own, longest, whole in rows
+        ]
+    }
+
+
+def _other_rows(timeline: Timeline, scope: Scope) -> Counter[int]:
+    drawn = {
+        (entry.table, track_id)
+        for track_id, layers in timeline.tiles.layers.items()
+        for entry in layers.values()
+        if entry.table.name != "spans" and (scope.tracks is None or track_id in scope.tracks)
+    }
+    counts: Counter[int] = Counter()
+    for name, has_durations in {(table.name, table.has_durations) for table, _ in drawn}:
+        for track_id, count in timeline.database.rows(f"""
+                SELECT track_id, count(*)
+                FROM (SELECT track_id, ts, {"dur" if has_durations else "0 AS dur"}
+                    FROM stored.{identifier(name)})
+                WHERE {scope.time_condition()} GROUP BY track_id"""):
+            counts[track_id] += count
+    return counts
+
+
+def _track_totals(call: Call) -> object:
+    timeline, scope = call.timeline, scope_of(call)
+    start, end = max(scope.start, timeline.start), min(scope.end, timeline.end)
+    reached = f"IF(dur < 0, {end}, ts + dur)"
+    # Spans on the top drawing row never overlap, so their lengths within the range add up.
+    spans = timeline.database.rows(f"""
+        SELECT track_id, count(*) FILTER ({scope.time_condition()}),
+            sum(greatest(least({reached}, {end}) - greatest(ts, {start}), 0))
+                FILTER (depth + extra_rows = 0)
+        FROM stored.spans
+        WHERE {track_condition(tracks_with(timeline, scope, "spans"))}
+            AND ts <= {end} AND {reached} >= {start}
+        GROUP BY track_id""")
+    by_track = {track_id: (count, busy or 0) for track_id, count, busy in spans}
+    others = _other_rows(timeline, scope)
+    totals = []
+    for track in filter(scope.has, timeline.tracks):
+        count, busy = by_track.get(track.id, (0, 0))
+        if count or busy or others[track.id]:
+            totals.append(
+                {
+                    "track_id": track.id,
+                    "spans": count,
+                    "others": others[track.id],
+                    "busy_ns": str(busy),
+                    "share": busy / (end - start) if busy else None,
+                }
+            )
+    return {"tracks": totals}
+
+
+ROUTES = [route("POST", "name-totals", _name_totals), route("POST", "track-totals", _track_totals)]
