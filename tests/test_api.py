@@ -4,9 +4,10 @@ import traceglass as tg
 import traceglass.formats
 
 NAMES = """open Trace Result Summary Viewer Diagnostic Finding record snapshot span instant counter
-    frame TraceglassError InputError QueryError StoreError UsageError"""
+    frame Frames TraceglassError InputError QueryError StoreError UsageError"""
 FORMAT_NAMES = "Builder Column Finding Follower Format Input Query"
-TRACE_MEMBERS = "query summary diagnose view save refresh close start end diagnostics"
+TRACE_MEMBERS = """query summary diagnose view save refresh close start end diagnostics tree frames
+    loops parallel"""
 
 
 def test_the_public_names():

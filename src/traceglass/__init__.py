@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from traceglass._recorder import span as span
     from traceglass._trace import Trace as Trace
     from traceglass._trace import open as open
+    from traceglass.analysis.frames import Frames as Frames
     from traceglass.analysis.summary import Summary as Summary
     from traceglass.model.diagnostics import Diagnostic as Diagnostic
     from traceglass.model.errors import InputError as InputError
@@ -32,6 +33,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "Diagnostic": "model.diagnostics",
     "Finding": "model.findings",
+    "Frames": "analysis.frames",
     "InputError": "model.errors",
     "QueryError": "model.errors",
     "Result": "store.result",

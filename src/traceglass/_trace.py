@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from traceglass.model.diagnostics import Diagnostic
 from traceglass.model.errors import UsageError
@@ -15,6 +15,10 @@ from traceglass.store.session import OpenOptions, Session
 from traceglass.store.timeline import Timeline
 
 if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from traceglass.analysis.frames import Frames
+    from traceglass.analysis.scope import Scope, ScopeOptions
     from traceglass.analysis.summary import Summary
     from traceglass.model.findings import Finding
     from traceglass.plots import Plot
@@ -101,11 +105,74 @@ class Trace:
 
         return summarize(self._timeline, top)
 
-    def diagnose(self) -> list[Finding]:
+    def _scope(self, options: ScopeOptions) -> Scope:
+        from traceglass.analysis.scope import make_scope
+
+        return make_scope(self._timeline, **options)
+
+    def tree(
+        self,
+        mode: Literal["top-down", "bottom-up", "flat"] = "top-down",
+        *,
+        focus: str | None = None,
+        search: str = "",
+        per_thread: bool = False,
+        samples: bool | None = None,
+        depth: int | None = None,
+        limit: int | None = None,
+        **scope: Unpack[ScopeOptions],
+    ) -> Result:
+        """The call tree, each row before its children. docs/analyses.md lists the columns.
+
+        Args:
+            focus: Only this name, with what it calls or, bottom-up, with its callers.
+            search: Only the paths through names that hold this text.
+            samples: Use the stack samples; by default, if there are no spans.
+            depth, limit: How many levels, and how many of the heaviest rows.
+            scope: `start`, `end` and `tracks` as in `open`. Spans that touch the range count whole;
+                `strict` leaves out those that cross its edges, and `clip` cuts them there.
+        """
+        from traceglass.analysis.tree import call_tree
+        from traceglass.store.result import Result
+
+        tree = call_tree(self._timeline, self._scope(scope), samples=samples, per_thread=per_thread)
+        return Result(tree.view(mode, focus=focus, search=search, depth=depth, limit=limit).rows)
+
+    def frames(
+        self,
+        span: str | None = None,
+        *,
+        budget: int | str | None = None,
+        period: int | str | None = None,
+        top: int = 3,
+        **scope: Unpack[ScopeOptions],
+    ) -> Frames:
+        """Frame times, with what differed in the `top` slowest. Any `span` can be the frame."""
+        from traceglass.analysis.frames import analyse_frames
+
+        return analyse_frames(
+            self._timeline, self._scope(scope), span=span, budget=budget, period=period, top=top
+        )
+
+    def loops(self, *, limit: int = 20_000, **scope: Unpack[ScopeOptions]) -> Result:
+        """Each thread's calls in order, with repeats folded, in about `limit` rows at most."""
+        from traceglass.analysis.loops import folded_loops
+        from traceglass.store.result import Result
+
+        return Result(folded_loops(self._timeline, self._scope(scope), limit))
+
+    def parallel(self, **scope: Unpack[ScopeOptions]) -> Result:
+        """How well the spans with children on other threads use those threads."""
+        from traceglass.analysis.parallel import parallel_regions
+        from traceglass.store.result import Result
+
+        return Result(parallel_regions(self._timeline, self._scope(scope)))
+
+    def diagnose(self, **scope: Unpack[ScopeOptions]) -> list[Finding]:
         """What holds the traced program back, with evidence and advice; the worst first."""
         from traceglass.analysis.diagnose import diagnose
 
-        return diagnose(self._timeline)
+        return diagnose(self._timeline, self._scope(scope))
 
     def view(
         self,

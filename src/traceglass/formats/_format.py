@@ -52,6 +52,15 @@ class Format:
     """The other files that `read` takes in, or rules out, when it is given this one. They are not
     read again as traces of their own. It is asked of any file, before detection."""
 
+    span_figures: bool = False
+    """Its spans' arguments may hold off_cpu_ns, skipped, tag and tag_ns; see docs/analyses.md."""
+
+    closes_spans: bool = False
+    """A program that ends well closes its spans, so open ones show where it hung or died."""
+
+    explains_spans: bool = False
+    """Its diagnoses account for all its spans, so the general ones would only mislead."""
+
     follow: Callable[[Input, Builder], Follower | None] | None = None
     """Gives a Follower if the input is still growing; otherwise None, leaving the builder alone."""
 
