@@ -29,3 +29,4 @@ install(TARGETS _native LIBRARY DESTINATION traceglass)
 
 add_subdirectory(python)
 add_subdirectory(itt)
+add_subdirectory(gstreamer)

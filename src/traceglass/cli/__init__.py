@@ -53,7 +53,7 @@ def _run(arguments: list[str]) -> int:
     )
     # A trailing underscore lets a verb be called `import`.
     modules = {
-        m.name.rstrip("_"): m.name
+        m.name.rstrip("_").replace("_", "-"): m.name
         for m in pkgutil.iter_modules([str(Path(__file__).with_name("verbs"))])
     }
     for verb in [arguments[0]] if arguments and arguments[0] in modules else modules:

@@ -64,5 +64,9 @@ class Format:
     follow: Callable[[Input, Builder], Follower | None] | None = None
     """Gives a Follower if the input is still growing; otherwise None, leaving the builder alone."""
 
+    activity: "Callable[[Query, int, int, int], pa.Table] | None" = None
+    """Gives a table for `top`, most important row first: what the source that has this id did
+    between two times. Columns named *_ns are shown as durations, and *_share as percentages."""
+
     diagnose: Callable[[Query, int], Iterable[Finding]] | None = None
     """Gives the findings, most important first, for the source that has this id."""

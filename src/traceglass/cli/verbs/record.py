@@ -7,6 +7,7 @@ from cyclopts import Parameter
 
 from traceglass.cli.record_modes import Mode
 from traceglass.cli.record_modes.ftrace import Ftrace
+from traceglass.cli.record_modes.gst import Gst
 from traceglass.cli.record_modes.opencv import OpenCv
 from traceglass.model.errors import UsageError
 from traceglass.model.paths import user_path
@@ -32,6 +33,7 @@ def record(
     sites: Annotated[str | None, _RECORDER, Parameter(allow_leading_hyphen=True)] = None,
     paused: Annotated[bool, _RECORDER] = False,
     listen: Annotated[str | None, _RECORDER] = None,
+    gst: Gst | None = None,
     opencv: OpenCv | None = None,
     ftrace: Ftrace | None = None,
 ) -> int:
@@ -41,6 +43,7 @@ def record(
     traceglass record -- python app.py
     traceglass record --exclude stdlib --min-duration 10us -- python -m app
     traceglass record --opencv -- python vision.py
+    traceglass record --gst -o run.tgr -- gst-launch-1.0 videotestsrc ! fakesink
     traceglass record -o run.tgr --ring 64MB --snapshot-signal USR1 -- ./server
     ```
 
@@ -91,7 +94,7 @@ def record(
         calls=calls,
         variables={"TRACEGLASS_LISTEN": address} if address else {},
     )
-    modes: list[Mode] = [mode for mode in (ftrace, opencv) if mode]
+    modes: list[Mode] = [mode for mode in (ftrace, gst, opencv) if mode]
     with ExitStack() as applied:
         for mode in modes:
             applied.enter_context(mode.applied(plan))
