@@ -38,12 +38,16 @@ def open(
     elf: str | os.PathLike[str] | None = None,
     time_unit: str | None = None,
     clock_period: str | None = None,
+    rows: str = "core",
+    label: str = "mnemonic",
+    inline_frames: bool = False,
 ) -> Trace:
     """Opens files, folders or stores as one timeline. A raw trace is imported into the cache.
 
     Args:
         start, end: Keep what touches this range. "2s" counts from the start of the trace and "-2s"
-            from its end; an int is a value of `ts`.
+            from its end; an int is a value of `ts`. "cycle:1200", "enter:main" and "leave:fir#3"
+            name a cycle, or the start or the end of a span.
         tracks: Keep tracks with these pids, tids or names (* is any text), with their children.
         offsets: Move sources, given by name or number, by a time such as "-3ms".
         input_format: Read the traces as this format instead of detecting it.
@@ -52,11 +56,19 @@ def open(
         elf: The program that an instruction trace ran.
         time_unit: The unit of an instruction trace's times where it gives none, such as "ns".
         clock_period: The length of a cycle in an instruction trace, such as "2.5ns".
+        rows: Instructions are drawn on a row for each "core", "function" or "inlined" function.
+        label: The label of an instruction starts with its "mnemonic" or its "pc".
+        inline_frames: Show inlined functions in the call stacks of an instruction trace.
     """
     patterns = (tracks,) if isinstance(tracks, str) else tuple(map(str, tracks))
     selection = Selection(start, end, patterns, dict(offsets or {}))
     reader = ReaderOptions(
-        elf=user_path(elf) if elf else None, time_unit=time_unit, clock_period=clock_period
+        elf=user_path(elf) if elf else None,
+        time_unit=time_unit,
+        clock_period=clock_period,
+        rows=rows,
+        label=label,
+        inline_frames=inline_frames,
     )
     options = OpenOptions(selection, input_format, threads, follow, reader=reader)
     return Trace(Session(traces, options))

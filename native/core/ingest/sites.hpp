@@ -26,11 +26,13 @@ class Sites {
     if (site.line || !site.file.empty()) hash = hash_bytes(site.file, hash + site.line);
     return keys_.intern(
         hash, [&](std::string_view key) { return !key.empty() && decode(key) == site; },
-        [&](Bytes& keys) {
-          for (auto text : {site.name, site.category, site.file}) keys.append(text);
-          keys.put(Footer{static_cast<uint32_t>(site.name.size()),
-                          static_cast<uint32_t>(site.category.size()), site.line, site.color});
-        });
+        [&](Bytes& keys) { encode(site, keys); });
+  }
+  // A new id even for a site that is known, so that it can be the key of a format's lookup table.
+  SiteId add(const Site& site) {
+    return keys_.intern(
+        hash_pair(size(), 0), [](std::string_view) { return false; },
+        [&](Bytes& keys) { encode(site, keys); });
   }
   SiteId intern(const Sites& other, SiteId theirs) {
     return theirs == kNoSite ? kNoSite : intern(other[theirs]);
@@ -53,6 +55,11 @@ class Sites {
     uint32_t color;
   };
 
+  static void encode(const Site& site, Bytes& keys) {
+    for (auto text : {site.name, site.category, site.file}) keys.append(text);
+    keys.put(Footer{static_cast<uint32_t>(site.name.size()),
+                    static_cast<uint32_t>(site.category.size()), site.line, site.color});
+  }
   static Site decode(std::string_view key) {
     const char* end = key.data() + key.size() - sizeof(Footer);
     auto footer = load<Footer>(end);

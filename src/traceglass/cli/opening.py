@@ -54,6 +54,9 @@ def opened(
         elf=user_path(reading.elf) if reading.elf else None,
         time_unit=reading.time_unit,
         clock_period=reading.clock_period,
+        rows=reading.rows,
+        label=reading.label,
+        inline_frames=reading.inline_frames,
     )
     with progress_bar() as progress:
         options = OpenOptions(

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from cyclopts import Group, Parameter
 
 _READING = Group.create_ordered("Reading and selecting")
+_INSTRUCTIONS = Group.create_ordered("Reading instruction traces")
 _SERVING = Group.create_ordered("Serving")
 
 Traces = Annotated[
@@ -25,7 +26,8 @@ OutputFormat = Annotated[
 @dataclass(frozen=True, kw_only=True)
 class Reading:
     start: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
-    """Keep what lasts past this time: 2s from the start, -2s from the end, or @N as in `ts`."""
+    """Keep what lasts past this time: 2s from the start, -2s from the end, @N as in `ts`,
+    cycle:N, or enter:NAME or leave:NAME of a span (NAME#3 is its third call)."""
 
     end: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
     """Keep what begins before this time."""
@@ -43,14 +45,23 @@ class Reading:
     input_format: str | None = None
     """Read the traces as this format instead of detecting it."""
 
-    elf: str | None = None
-    """The program that an instruction trace ran, for its functions and source lines."""
+    elf: Annotated[str | None, Parameter(group=_INSTRUCTIONS)] = None
+    """The program that ran, for its functions and source lines."""
 
-    time_unit: str | None = None
-    """The unit of an instruction trace's times where it gives none; by default ps."""
+    time_unit: Annotated[str | None, Parameter(group=_INSTRUCTIONS)] = None
+    """The unit of times where the log gives none; by default ps."""
 
-    clock_period: str | None = None
-    """The length of a cycle in an instruction trace, such as 2.5ns."""
+    clock_period: Annotated[str | None, Parameter(group=_INSTRUCTIONS)] = None
+    """The length of a cycle, such as 2.5ns or 400MHz."""
+
+    rows: Annotated[Literal["core", "function", "inlined"], Parameter(group=_INSTRUCTIONS)] = "core"
+    """Draw instructions on a row for each core, enclosing function or innermost function."""
+
+    label: Annotated[Literal["mnemonic", "pc"], Parameter(group=_INSTRUCTIONS)] = "mnemonic"
+    """What the label of an instruction starts with."""
+
+    inline_frames: Annotated[bool, Parameter(group=_INSTRUCTIONS)] = False
+    """Show inlined functions in call stacks."""
 
     threads: int | None = None
     """How many threads to use; by default, one for each core."""

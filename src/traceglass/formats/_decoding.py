@@ -22,8 +22,8 @@ def make_decoder(name: str, builder: Builder, **options: str) -> _native.Decoder
     return _native.make_decoder(name, builder._native, options, unpack)
 
 
-def decode(name: str, source: Input, builder: Builder) -> None:
-    decoder = make_decoder(name, builder)
+def decode(name: str, source: Input, builder: Builder, **options: str) -> None:
+    decoder = make_decoder(name, builder, **options)
     # Decoders give each thread half a megabyte at a time.
     size = max(_BLOCK_BYTES, builder._threads << 20)
     with closing(_read_ahead(_in_blocks(source.pieces(), size))) as blocks:

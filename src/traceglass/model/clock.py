@@ -14,6 +14,6 @@ class Clock:
     def nanoseconds(self, ticks: int) -> int:
         return ticks * self.tick.numerator // self.tick.denominator + (self.offset or 0)
 
-    def first_tick_from(self, nanoseconds: int) -> int:
+    def first_tick_from(self, nanoseconds: int | Fraction) -> int:
         """The earliest tick that is not before a time on the timeline."""
         return -(((self.offset or 0) - nanoseconds) * self.tick.denominator // self.tick.numerator)

@@ -9,6 +9,9 @@ class ReaderOptions:
     elf: Path | None = None
     time_unit: str | None = None
     clock_period: str | None = None
+    rows: str = "core"
+    label: str = "mnemonic"
+    inline_frames: bool = False
 
 
 NO_READER_OPTIONS = ReaderOptions()

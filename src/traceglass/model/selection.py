@@ -1,7 +1,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from traceglass.model.times import parse_duration, resolve_time
+from traceglass.model.times import parse_duration, parse_landmark, resolve_time
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Selection:
     def validate(self) -> None:
         """Raises for a mistyped time now, and not after a long import."""
         for time in (self.start, self.end):
-            if time is not None:
+            if time is not None and not parse_landmark(time):
                 resolve_time(time, 0, 0)
         for offset in self.offsets.values():
             parse_duration(offset)

@@ -41,6 +41,11 @@ class Table:
         return [column.name for column in self.columns]
 
     @property
+    def is_on_tracks(self) -> bool:
+        """Whether a selection cuts it. A table NAME_lookup describes the rows of others."""
+        return "track_id" in self.column_names and not self.name.endswith("_lookup")
+
+    @property
     def has_durations(self) -> bool:
         return self.drawing in ("spans", "losses")
 

@@ -2,12 +2,37 @@
 
 import re
 from fractions import Fraction
+from typing import NamedTuple
 
 from traceglass.model.errors import UsageError
 
 _UNITS = {"h": 3600 * 10**9, "min": 60 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 _DURATION = re.compile(r"([-+]?(?:\d{1,30}\.?\d{0,30}|\.\d{1,30})) ?(h|min|s|ms|us|ns)?")
 _LIMIT = 2**62
+_CYCLE = re.compile(r"cycle:(\d{1,18})")
+_CALL = re.compile(r"(enter|leave):(.+?)(?:#([1-9]\d{0,17}))?")
+
+
+class Landmark(NamedTuple):
+    """A moment that only the trace can put a time to."""
+
+    kind: str  # cycle, enter or leave
+    name: str
+    number: int  # the cycle, or which call it is, from 1
+
+    def __str__(self) -> str:
+        if self.kind == "cycle":
+            return f"cycle:{self.number}"
+        return f"{self.kind}:{self.name}" + (f"#{self.number}" if self.number > 1 else "")
+
+
+def parse_landmark(given: int | str) -> Landmark | None:
+    """From "cycle:1200", "enter:main" or "leave:filter#3"."""
+    if match := _CYCLE.fullmatch(str(given)):
+        return Landmark("cycle", "", int(match[1]))
+    if match := _CALL.fullmatch(str(given)):
+        return Landmark(match[1], match[2], int(match[3] or 1))
+    return None
 
 
 def parse_duration(given: int | str) -> int:

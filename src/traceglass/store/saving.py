@@ -109,12 +109,12 @@ class _Cut:
         if table.name == "flows" and self._kept_ids is not None:
             for ids in (arrays.to_numpy(rows["from_id"]), arrays.to_numpy(rows["to_id"])):
                 keep &= self._kept_ids.searchsorted(ids) < self._kept_ids.searchsorted(ids, "right")
-        if "track_id" not in table.column_names:
+        if not table.is_on_tracks:
             return keep
         if self._selected is not None:
             keep &= np.isin(arrays.to_numpy(rows["track_id"]), self._selected)
-        if self._timeline.window:
-            start, end = map(self._source.clock.first_tick_from, self._timeline.window)
+        if self._timeline.exact_window:
+            start, end = map(self._source.clock.first_tick_from, self._timeline.exact_window)
             ts = arrays.to_numpy(rows["ts"])
             reaches_in = ts >= start
             if table.has_durations:

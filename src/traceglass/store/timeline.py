@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,7 +13,7 @@ from traceglass.model.diagnostics import SEVERITIES_WORST_FIRST, Diagnostic
 from traceglass.model.errors import UsageError
 from traceglass.model.selection import Selection
 from traceglass.model.tables import DIAGNOSTICS, MAX_SOURCES, TRACK_ID_STEP, TRACKS
-from traceglass.model.times import format_duration, parse_duration, resolve_time
+from traceglass.model.times import format_duration, parse_duration, parse_landmark, resolve_time
 from traceglass.model.tracks import Track, in_display_order, select_tracks, with_ancestors
 from traceglass.store.files import OpenFiles, reading
 from traceglass.store.manifest import Source
@@ -106,8 +108,10 @@ class Timeline:
         ranges = [each for source in self.sources if (each := source.time_range())]
         self.start = min((start for start, _ in ranges), default=0)
         self.end = max((end for _, end in ranges), default=0)
-        self.window = self._resolve_window(selection)
+        self.window: tuple[int, int] | None = None
         """The selected times, from the first up to but not including the second."""
+        self.exact_window: tuple[int | Fraction, int | Fraction] | None = None
+        """The same before rounding: a cycle may begin within a nanosecond."""
         self.selected_tracks: set[int] | None = None
         if selection.tracks:
             try:
@@ -116,6 +120,8 @@ class Timeline:
                 if not is_growing:
                     raise
                 self.selected_tracks = set()  # they may be yet to come
+        if exact := self._resolve_window(selection):
+            self.exact_window, self.window = exact, (math.floor(exact[0]), math.ceil(exact[1]))
 
     @property
     def is_cut(self) -> bool:
@@ -171,16 +177,23 @@ class Timeline:
                 tracks.append(Track._make((base + track_id, parent_id, *rest, source_id)))
         return in_display_order(tracks)
 
-    def _resolve_window(self, selection: Selection) -> tuple[int, int] | None:
+    def _resolve_time(self, given: int | str) -> int | Fraction:
+        if landmark := parse_landmark(given):
+            from traceglass.store.landmarks import locate
+
+            return locate(self, landmark)
+        return resolve_time(given, self.start, self.end)
+
+    def _resolve_window(self, selection: Selection) -> tuple[int | Fraction, int | Fraction] | None:
         if selection.start is None and selection.end is None:
             return None
         start, end = (
-            default if given is None else resolve_time(given, self.start, self.end)
+            default if given is None else self._resolve_time(given)
             for given, default in ((selection.start, self.start), (selection.end, self.end + 1))
         )
-        if (start >= end or start > self.end or end <= self.start) and not self.is_growing:
+        if (start >= end or start >= self.end + 1 or end <= self.start) and not self.is_growing:
             raise UsageError(
-                f"the range from @{start} to @{end} holds none of the trace, which lasts "
+                f"the range from @{int(start)} to @{int(end)} holds none of the trace, which lasts "
                 f"{format_duration(self.end - self.start)}, from @{self.start} to @{self.end}"
             )
         return start, end

@@ -47,7 +47,7 @@ def file_pattern(path: Path) -> str:
     return re.sub(r"[*?\[]", r"[\g<0>]", str(path))
 
 
-def _files(table: Table, paths: Sequence[Path]) -> str:
+def files_of(table: Table, paths: Sequence[Path]) -> str:
     if paths:
         patterns = ", ".join(literal(file_pattern(path)) for path in paths)
         return f"read_parquet([{patterns}], hive_partitioning = false)"
@@ -101,12 +101,12 @@ class _SourceSql:
         return self._length(column) if is_built_in and name == "child_dur" else column
 
     def _conditions(self, table: Table) -> Iterator[str]:
-        if "track_id" not in table.column_names:
+        if not table.is_on_tracks:
             return
         if (selected := self._timeline.selected_tracks) is not None:
             own = [i % TRACK_ID_STEP for i in sorted(selected) if i // TRACK_ID_STEP == self._id]
             yield f"t.track_id IN ({', '.join(map(str, own))})" if own else "false"
-        if window := self._timeline.window:
+        if window := self._timeline.exact_window:
             start, end = map(self._source.clock.first_tick_from, window)
             reaches_in = f" OR t.dur < 0 OR t.ts + t.dur > {start}" if table.has_durations else ""
             yield f"t.ts < {end} AND (t.ts >= {start}{reaches_in})"
@@ -118,7 +118,7 @@ class _SourceSql:
         if table in (TRACKS, METADATA):
             columns.append(f"{self._id} AS source_id")
         return (
-            f"SELECT {', '.join(columns)} FROM {_files(table, self._source.parts(table.name))} t "
+            f"SELECT {', '.join(columns)} FROM {files_of(table, self._source.parts(table.name))} t "
             f"WHERE {' AND '.join(self._conditions(table)) or 'true'}"
         )
 
