@@ -151,7 +151,7 @@ def explained(catalog: Catalog, parts: Sequence[Part]) -> Iterator[None]:
     except QueryError as error:
         message = re.split(r"\n+LINE \d+:", str(error))[0]
         unknown = re.search(
-            r'Referenced (?:column|table) "?([^"\n]+?)"? (?:was )?not found', message
+            r'Referenced (?:column|table) "?(.+?)"? (?:was )?not found', message
         )
         unknown = unknown or re.search(r'Column "([^"\n]+)" referenced that exists in', message)
         if unknown:

@@ -4,6 +4,7 @@ Every query here gives `track, ts, until, value, id, first_id, extra`.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import duckdb
@@ -173,10 +174,8 @@ class Selector:
 
     def _pairs(self, plot: IntervalPlot) -> str:
         ends = [self._ends(plot, _A, plot.a), self._ends(plot, _B, plot.b)]
-        try:
+        with suppress(NoSuchEvents):  # then nothing cancels
             ends += [self._ends(plot, _CANCEL, plot.cancel)] if plot.cancel else []
-        except NoSuchEvents:
-            pass  # then nothing cancels
         rows = " UNION ALL BY NAME ".join(f"({each})" for each in ends)
         groups = [f"key{i}" for i in range(len(listed(as_events(plot.a).key or plot.key)))]
         if plot.nested:

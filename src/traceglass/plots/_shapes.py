@@ -140,7 +140,7 @@ class Polygon(_Shape):
 
 @dataclass(frozen=True)
 class Label(_Shape):
-    """Text, `size` pixels high, to the right of a point. One that would cover another is left out."""
+    """Text, `size` pixels high, right of a point. It is left out if it would cover another."""
 
     text: str
     size: float = 11
