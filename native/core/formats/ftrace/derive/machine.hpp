@@ -21,7 +21,7 @@ struct Task {
   TrackId track = kNoTrack;
   TrackId thread = kNoTrack;
   int64_t first_seen = 0;
-  int64_t switches = 0;
+  int64_t switches = 0;  // in and out
 };
 
 template <class State>

@@ -28,7 +28,7 @@ Runs::Runs(Builder& builder, Machine& machine)
 void Runs::switch_tasks(const KernelRecord& record, Task& from, std::string_view end_state,
                         Task& to, int32_t priority) {
   has_switches_ = true;
-  ++from.switches;
+  ++from.switches, ++to.switches;
   Run& run = runs_[record.cpu];
   if (run.task == &from && run.start.ts <= record.ts) {
     end(record.cpu, record.ts, end_state.empty() ? "?" : end_state);
