@@ -9,24 +9,22 @@ import secrets
 import socket
 import sys
 import threading
-import time
 import webbrowser
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import uvicorn
 
-from traceglass.model.errors import TraceglassError, UsageError
+from traceglass.model.errors import UsageError
 from traceglass.model.progress import SIGNAL_CHECK_SECONDS
-from traceglass.model.text import printable
-from traceglass.server.guard import Guard
-from traceglass.server.routes import make_app
+from traceglass.server.desk.routes import Desk
+from traceglass.server.guard import Guard, is_loopback
 
 if TYPE_CHECKING:
     from traceglass.store.session import Session
 
 _FIRST_PORT = 7420
 _PORTS_TRIED = 20
-_FOLLOW_SECONDS = 0.4
 
 
 def _listen(host: str, port: int | None) -> socket.socket:
@@ -59,17 +57,26 @@ def _token() -> str:
 class Viewer:
     """A viewer being served on threads of its own, until `close` or the end of the program."""
 
-    def __init__(self, session: Session, *, host: str, port: int | None) -> None:
-        token = _token()
+    def __init__(
+        self,
+        session: Session | None,
+        *,
+        host: str,
+        port: int | None,
+        embedded: bool = False,
+        prepare: Callable[[Session], None] | None = None,
+    ) -> None:
+        # An embedded viewer's address is saved with its notebook, so it gets no lasting token.
+        token = secrets.token_hex(16) if embedded else _token()
         listener = _listen(host, port)
         shown = {"0.0.0.0": socket.gethostname(), "::": socket.gethostname()}.get(host, host)
         self.url = (
             f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}/{token}/"
         )
-        self._session = session
+        self._desk = Desk(session, prepare, is_shared=not is_loopback(host))
         self._is_closed = threading.Event()
         config = uvicorn.Config(
-            Guard(make_app(session), token, host),
+            Guard(self._desk.shelf, token, host, may_be_framed=embedded),
             loop="asyncio",
             http="h11",
             ws="none",
@@ -82,12 +89,8 @@ class Viewer:
             timeout_keep_alive=120,
         )
         self._server = uvicorn.Server(config)
-        self._threads = [
-            threading.Thread(target=self._server.run, args=([listener],), daemon=True),
-            threading.Thread(target=self._follow, daemon=True),
-        ]
-        for thread in self._threads:
-            thread.start()
+        self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
+        self._thread.start()
 
     def open_browser(self) -> bool:
         """Returns whether there is a browser to show it in."""
@@ -109,8 +112,8 @@ class Viewer:
         self._server.should_exit = True
         for connection in list(self._server.server_state.connections):
             connection.loop.call_soon_threadsafe(connection.transport.abort)  # cancels their SQL
-        for thread in self._threads:
-            thread.join(timeout=10)
+        self._thread.join(timeout=10)
+        self._desk.close()
 
     def __enter__(self) -> Viewer:
         return self
@@ -120,15 +123,3 @@ class Viewer:
 
     def __repr__(self) -> str:
         return f"<traceglass.Viewer at {self.url}>"
-
-    def _follow(self) -> None:
-        began = time.monotonic()
-        while self._session.is_growing:
-            # Each refresh adds a segment, so a long run is refreshed less and less often.
-            if self._is_closed.wait(max(_FOLLOW_SECONDS, (time.monotonic() - began) / 200)):
-                return
-            try:
-                self._session.refresh()
-            except TraceglassError as error:
-                print(f"traceglass: no longer following: {printable(str(error))}", file=sys.stderr)
-                return
