@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -81,14 +81,19 @@ def _warn(session: Session) -> None:
             console(stderr=True).print(line, soft_wrap=True)
 
 
-def serve(session: Session | None, serving: Serving) -> None:
-    """Serves the viewer until Ctrl-C."""
+def serve(
+    session: Session | None, serving: Serving, prepare: Callable[[Session], None] | None = None
+) -> None:
+    """Serves the viewer until Ctrl-C. `prepare` gets this trace, and each that the page opens."""
     from traceglass.server.viewer import Viewer
 
-    if session:
-        session.add_source_folders(serving.sources)
+    def prepare_each(opened_session: Session) -> None:
+        opened_session.add_source_folders(serving.sources)
+        if prepare:
+            prepare(opened_session)
+
     with (
-        Viewer(session, host=serving.host, port=serving.port) as viewer,
+        Viewer(session, host=serving.host, port=serving.port, prepare=prepare_each) as viewer,
         suppress(KeyboardInterrupt),
     ):
         print(viewer.url, flush=True)
