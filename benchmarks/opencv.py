@@ -12,7 +12,8 @@ from pathlib import Path
 
 from harness import TRACEGLASS, Results, measure, median, option_parser
 
-# Prints the seconds that its loop took. They include the kernel's share of writing the trace.
+# Prints the CPU seconds of a frame in the fastest tenth of its run, which is long enough to include
+# the kernel's share of writing the trace.
 WORKLOAD = """
 import sys, time, cv2, numpy as np
 cv2.setNumThreads(0)
@@ -23,10 +24,12 @@ def frame():
     cv2.threshold(cv2.add(soft, grey), 10, 255, cv2.THRESH_BINARY)
     cv2.minMaxLoc(cv2.transpose(soft))
 frame()
-began = time.thread_time()
-for _ in range(int(sys.argv[1])):
-    frame()
-print(time.thread_time() - began)
+def tenth(frames):
+    began = time.thread_time()
+    for _ in range(frames):
+        frame()
+    return (time.thread_time() - began) / frames
+print(min(tenth(int(sys.argv[1]) // 10) for _ in range(10)))
 """
 
 
@@ -49,10 +52,10 @@ def trace_as_text(frames: int, folder: Path) -> float:
 
 def regions_per_frame(folder: Path) -> int:
     counts = []
-    for frames in (1, 2):
+    for frames in (10, 20):
         trace_as_text(frames, folder)
         counts.append((folder / "OpenCVTrace-000.txt").read_bytes().count(b"\nb,"))
-    return counts[1] - counts[0]
+    return (counts[1] - counts[0]) // 10
 
 
 def compare_reading(
@@ -85,14 +88,14 @@ def compare_reading(
     )
 
 
-def compare_cost(results: Results, frames: int, regions: int, folder: Path, rounds: int) -> None:
+def compare_cost(results: Results, frames: int, per_frame: int, folder: Path, rounds: int) -> None:
     record = [TRACEGLASS, "record", "--opencv", "--no-calls", "-o", folder / "run.tgr", "--"]
     timings = [
         (run_workload(frames), run_workload(frames, *record), trace_as_text(frames, folder))
         for _ in range(rounds)
     ]
     plain, collected, written = map(statistics.median, zip(*timings, strict=True))
-    ours, theirs = ((seconds - plain) / regions * 1e9 for seconds in (collected, written))
+    ours, theirs = ((seconds - plain) / per_frame * 1e9 for seconds in (collected, written))
     results.row(
         "Added cost of an OpenCV region",
         f"{ours:.0f} ns",
@@ -114,8 +117,8 @@ def main(argv: list[str] | None = None) -> None:
     results = Results()
     with tempfile.TemporaryDirectory(dir=options.data) as scratch:
         per_frame = regions_per_frame(Path(scratch))
-        frames = -(-options.regions // per_frame)
-        compare_cost(results, frames, frames * per_frame, Path(scratch), options.rounds)
+        frames = 10 * -(-options.regions // (10 * per_frame))
+        compare_cost(results, frames, per_frame, Path(scratch), options.rounds)
     if not options.trace_profiler:
         print("\nGive --trace-profiler PATH to compare the reading too.")
         return
