@@ -20,4 +20,6 @@ FORMAT = Format(
     detect=lambda source: float(is_trace_file(source)),
     read=_read,
     companions=companions,
+    span_figures=True,
+    closes_spans=True,
 )
