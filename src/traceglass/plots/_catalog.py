@@ -146,16 +146,45 @@ class Catalog:
         test = f"r.name {'IN' if names else 'NOT IN'} ({', '.join(map(literal, listed))})"
         return [*parts, Part(identifier(table), test if listed else "true")]
 
+    def recorded(self) -> dict[str, list[int]]:
+        """The tables of what was recorded, but for counters, each with the sources where it was.
+
+        Where a source's events have views of their own, its other rows were derived from those.
+        """
+        found: dict[str, list[int]] = {}
+        for source_id, source in enumerate(self.timeline.sources):
+            filled = [t for t in self.tables if source.row_count(t) and t != "counters"]
+            for table in [table for table in filled if self.own_views(table)] or filled:
+                found.setdefault(table, []).append(source_id)
+        return found
+
+    def parts_of(self, tables: dict[str, list[int]], fields: Sequence[str]) -> list[Part]:
+        """Where to read all the rows that some tables have from some sources."""
+        is_partial = any(
+            source.row_count(table) and source_id not in source_ids
+            for table, source_ids in tables.items()
+            for source_id, source in enumerate(self.timeline.sources)
+        )
+        return [
+            part.of_sources(source_ids) if is_partial else part
+            for table, source_ids in tables.items()
+            for part in self.parts(table, (), fields)
+        ] or [Part(identifier("events"))]
+
+    def _tables_with(self, name: str) -> list[str]:
+        """What was derived from an event may bear its name, and must not count as well."""
+        with_view = [table for table in self.tables if name in self.own_views(table)]
+        return with_view or [table for table in self.tables if name in self.names(table)]
+
     def find(self, table: str | None, names: Sequence[str], fields: Sequence[str]) -> list[Part]:
         if table is not None:
             return self._find_in(table, names, fields)
         if not names:
-            parts = [part for each in self.tables for part in self.parts(each, (), fields)]
-            return parts or [Part(identifier("events"))]
+            return self.parts_of(self.recorded(), fields)
         parts = [
             part
             for each in self.tables
-            if (present := [name for name in names if name in self.names(each)])
+            if (present := [name for name in names if each in self._tables_with(name)])
             for part in self.parts(each, present, fields)
         ]
         if not parts:
@@ -218,8 +247,7 @@ class Catalog:
         return self.fields(
             [
                 Part(view, event=name) if (view := self.own_views(table).get(name)) else part
-                for table in self.tables
-                if name in self.names(table)
+                for table in self._tables_with(name)
                 for part in self.parts(table, [name], ())
             ]
         )

@@ -26,21 +26,10 @@ def listable_tables(catalog: Catalog) -> list[str]:
 
 
 def listed_sources(catalog: Catalog, chosen: str) -> dict[str, list[int]]:
-    """The tables whose rows are listed, each with the sources for which that holds.
-
-    Where a source's events have views of their own, its other rows were derived from those.
-    """
-    sources, tables = catalog.timeline.sources, listable_tables(catalog)
-    if chosen:
-        if chosen not in tables:
-            raise UsageError(f"there is no table {chosen!r} to list")
-        return {chosen: list(range(len(sources)))}
-    listed: dict[str, list[int]] = {}
-    for source_id, source in enumerate(sources):
-        filled = [table for table in tables if source.row_count(table)]
-        for table in [table for table in filled if catalog.own_views(table)] or filled:
-            listed.setdefault(table, []).append(source_id)
-    return listed
+    """The tables whose rows are listed, each with the sources for which that holds."""
+    if chosen and chosen not in listable_tables(catalog):
+        raise UsageError(f"there is no table {chosen!r} to list")
+    return {chosen: list(range(len(catalog.timeline.sources)))} if chosen else catalog.recorded()
 
 
 def _task_test(catalog: Catalog, track_ids: Sequence[int]) -> str:
@@ -68,18 +57,8 @@ def kept_rows(catalog: Catalog, wanted: Filter) -> str:
     tests = list(_tests(catalog, wanted).values())
     if wanted.expression.strip():
         tests.append(as_sql(wanted.expression, c_logic=True))
-    listed = listed_sources(catalog, wanted.table)
-    is_partial = any(
-        source.row_count(table) and source_id not in source_ids
-        for table, source_ids in listed.items()
-        for source_id, source in enumerate(catalog.timeline.sources)
-    )
     fields = ["_id", *named_fields(catalog, tests)]
-    parts = [
-        part.of_sources(source_ids) if is_partial else part
-        for table, source_ids in listed.items()
-        for part in catalog.parts(table, (), fields)
-    ] or catalog.parts("events", (), ())
+    parts = catalog.parts_of(listed_sources(catalog, wanted.table), fields)
     query = f"""
         SELECT _id AS id, ts FROM {rows_sql(catalog, parts, fields)}
         WHERE {" AND ".join(tests) or "true"}"""
@@ -96,9 +75,17 @@ def hidden_derived_rows(catalog: Catalog, wanted: Filter, table: str) -> str | N
     fails = [f"{known[name]} IS NOT NULL AND NOT {tests[name]}" for name in known if name in tests]
     if not fails:
         return None
-    fields = ["_id", *named_fields(catalog, fails)]
-    parts = catalog.parts(table, (), ())
-    # A stretch on a CPU's track is a span, and only `sched` says whose it is.
-    if table == "spans" and catalog.has_table("sched"):
-        parts += catalog.parts("sched", (), ())
-    return f"SELECT _id FROM {rows_sql(catalog, parts, fields)} WHERE {' OR '.join(fails)}"
+    fields = ["_id", "_source", "_cpu", *named_fields(catalog, fails)]
+
+    def failing(name: str) -> str:
+        rows = rows_sql(catalog, catalog.parts(name, (), ()), fields)
+        return f"FROM {rows} WHERE {' OR '.join(fails)}"
+
+    hidden = f"SELECT _id {failing(table)}"
+    if table == "spans" and catalog.has_table("task_runs"):
+        # A stretch on a CPU's track does not say whose it is, but its twin on the task's does.
+        hidden += f"""
+            UNION ALL SELECT s.id FROM stored.spans s
+            JOIN stored.tracks k ON k.id = s.track_id AND k.kind = 'cpu'
+            WHERE (k.source_id, k.cpu, s.ts) IN (SELECT (_source, _cpu, ts) {failing("task_runs")})"""
+    return hidden

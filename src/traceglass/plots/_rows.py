@@ -30,6 +30,7 @@ _OTHERWISE = {
     "id": "_id",
     "event_id": "_id",
     "name": "_name",
+    "event": "_name",
     "cpu": "_cpu",
     "common_cpu": "_cpu",
     "tid": "_task",

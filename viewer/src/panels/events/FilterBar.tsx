@@ -1,0 +1,166 @@
+import { useEffect, useState } from "preact/hooks";
+import {
+  Check,
+  Choice,
+  Dialog,
+  formatCount,
+  Icon,
+  SearchField,
+  Select,
+  type Track,
+  useRoute,
+  useViewer,
+} from "../../kit";
+import { type Facet, type Filter, isTask, sameTask, type Target } from "./filter";
+
+const MOST_OPTIONS = 300;
+const TITLES: Record<Facet, string> = { events: "Events", tasks: "Tasks", cpus: "CPUs" };
+const MODES = [
+  [false, "Show only these"],
+  [true, "Hide these"],
+] as const;
+const TARGETS: [Target, string][] = [
+  ["both", "list and timeline"],
+  ["list", "list"],
+  ["timeline", "timeline"],
+];
+
+interface Option {
+  value: string | number;
+  label: string;
+  count?: number;
+}
+
+function taskOptions(tracks: Track[]): Option[] {
+  const byId = new Map(tracks.map((track) => [track.id, track]));
+  const twins = tracks.flatMap((track) => {
+    const parent = byId.get(track.parent_id ?? NaN);
+    return parent && sameTask(parent, track) ? [parent] : [];
+  });
+  return tracks
+    .filter((track) => isTask(track) && !twins.includes(track))
+    .map(({ id, name, tid }) => ({
+      value: id,
+      label: tid === null || name?.includes(tid) ? (name ?? "") : `${name ?? "Thread"} ${tid}`,
+    }));
+}
+
+function cpuOptions(tracks: Track[]): Option[] {
+  const cpus = new Set(tracks.flatMap(({ cpu }) => cpu ?? []));
+  return [...cpus].sort((a, b) => a - b).map((cpu) => ({ value: cpu, label: `CPU ${cpu}` }));
+}
+
+function FacetDialog(props: { filter: Filter; facet: Facet; onClose: () => void }) {
+  const { filter, facet } = props;
+  const { tracks } = useViewer().state.trace.value;
+  const [text, setText] = useState("");
+  const names = useRoute<{ names: [string, number][]; more: number }>(
+    "events/names",
+    facet === "events" ? { text, table: filter.table.value } : null,
+  ).value;
+  const options: Option[] =
+    facet === "events"
+      ? (names?.names.map(([name, count]) => ({ value: name, label: name, count })) ?? [])
+      : (facet === "tasks" ? taskOptions : cpuOptions)(tracks).filter(({ label }) =>
+          label.toLowerCase().includes(text.toLowerCase()),
+        );
+  const shown = options.slice(0, MOST_OPTIONS);
+  const more = options.length - shown.length + (names?.more ?? 0);
+  const list = filter.lists[facet];
+  const tick = (changed: Option[], on: boolean) => {
+    const values = changed.map(({ value }) => value);
+    list.value = [...list.value.filter((each) => !values.includes(each)), ...(on ? values : [])];
+  };
+  const setMode = (hides: boolean) => {
+    const others = filter.hidden.value.filter((each) => each !== facet);
+    filter.hidden.value = hides ? [...others, facet] : others;
+  };
+  return (
+    <Dialog title={`Filter by ${TITLES[facet].slice(0, -1)}`} onClose={props.onClose}>
+      <div class="events-facet">
+        <Choice<boolean>
+          label="What ticking does"
+          options={MODES}
+          value={filter.hidden.value.includes(facet)}
+          onChange={setMode}
+        />
+        <SearchField label="Find" value={text} onChange={setText} />
+        <ul>
+          {shown.map((option) => (
+            <li key={option.value}>
+              <Check
+                label={option.label}
+                value={list.value.includes(option.value)}
+                onChange={(on) => tick([option], on)}
+              />
+              {option.count !== undefined && <span class="muted">{formatCount(option.count)}</span>}
+            </li>
+          ))}
+          {more > 0 && <li class="muted">and {formatCount(more)} more: type part of a name</li>}
+        </ul>
+      </div>
+      <footer>
+        <button onClick={() => tick(shown, true)}>Tick these</button>
+        <button onClick={() => (list.value = [])}>Tick none</button>
+        <button class="primary" onClick={props.onClose}>
+          Done
+        </button>
+      </footer>
+    </Dialog>
+  );
+}
+
+function Expression({ filter }: { filter: Filter }) {
+  const applied = filter.expression.value;
+  const [text, setText] = useState(applied);
+  useEffect(() => setText(applied), [applied]);
+  return (
+    <div class="field events-expression">
+      <Icon name="filter" />
+      <input
+        aria-label="Filter by fields"
+        placeholder="Fields, as in: size > 4096 && name <> 'x'"
+        autocomplete="off"
+        spellcheck={false}
+        value={text}
+        onInput={(event) => setText(event.currentTarget.value)}
+        onChange={(event) => (filter.expression.value = event.currentTarget.value)}
+        onKeyDown={(event) => event.key === "Escape" && event.currentTarget.blur()}
+      />
+    </div>
+  );
+}
+
+export function FilterBar({ filter }: { filter: Filter }) {
+  const { tracks } = useViewer().state.trace.value;
+  const [open, setOpen] = useState<Facet | null>(null);
+  const hasCpus = tracks.some(({ cpu }) => cpu !== null);
+  const facets: Facet[] = hasCpus ? ["events", "tasks", "cpus"] : ["events", "tasks"];
+  const summary = (facet: Facet) => {
+    const { length } = filter.lists[facet].value;
+    return length ? `: ${filter.hidden.value.includes(facet) ? "all but " : ""}${length}` : "";
+  };
+  return (
+    <>
+      {facets.map((facet) => (
+        <button class={summary(facet) && "events-set"} onClick={() => setOpen(facet)}>
+          {TITLES[facet] + summary(facet)}
+          <Icon name="down" />
+        </button>
+      ))}
+      <Expression filter={filter} />
+      {filter.isSet.value && (
+        <>
+          <Select
+            label="Filter the"
+            options={TARGETS}
+            value={filter.target.value}
+            onChange={(target) => (filter.target.value = target)}
+          />
+          <button onClick={() => filter.clear()}>Clear</button>
+        </>
+      )}
+      {open && <FacetDialog filter={filter} facet={open} onClose={() => setOpen(null)} />}
+    </>
+  );
+}

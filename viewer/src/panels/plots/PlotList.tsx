@@ -1,0 +1,80 @@
+import {
+  Check,
+  Failure,
+  goToTrack,
+  IconButton,
+  Notice,
+  PanelBar,
+  plural,
+  useViewer,
+} from "../../kit";
+import { plotsOf } from "../../plots/store";
+import { OWN_TRACK, type Plot } from "../../plots/types";
+
+function Status({ plot }: { plot: Plot }) {
+  const { state } = useViewer();
+  const [first] = plot.tracks;
+  if (plot.error !== null) return null;
+  if (first === undefined)
+    return <span>{plot.ready ? "no event matches" : "working it out…"}</span>;
+  const reveal = () => {
+    const shown = state.tree.value.nodes.find(({ id }) => plot.tracks.includes(id));
+    if (first === OWN_TRACK || !shown) state.scroll.value = 0;
+    else goToTrack(state, shown.id);
+  };
+  return (
+    <>
+      <button class="link" onClick={reveal}>
+        on {plural(plot.tracks.length, "track")}
+      </button>
+      {plot.across_losses > 0 && (
+        <span>{plural(plot.across_losses, "pair")} across lost events left out</span>
+      )}
+    </>
+  );
+}
+
+export function PlotList({ onAdd }: { onAdd: () => void }) {
+  const plots = plotsOf(useViewer().state);
+  return (
+    <div class="stack">
+      <PanelBar>
+        <button class="primary" onClick={onAdd}>
+          Add a plot
+        </button>
+        <span class="muted">
+          To write your own in Python, run <code>traceglass view TRACE --plugin FILE.py</code>
+        </span>
+      </PanelBar>
+      {plots.all.value.length === 0 ? (
+        <Notice title="No plots yet">
+          Plot a field of any event, or the latency from one event to another.
+        </Notice>
+      ) : (
+        <ul class="plots-list">
+          {plots.all.value.map((plot) => (
+            <li key={plot.key}>
+              <div class="plots-line">
+                <Check
+                  label={plot.name}
+                  value={!plots.hidden.value.includes(plot.key)}
+                  onChange={(on) => plots.show(plot.key, on)}
+                />
+                {plot.origin !== "chosen" && <span>{plot.origin}</span>}
+                <Status plot={plot} />
+                {plot.origin === "chosen" && (
+                  <IconButton
+                    icon="close"
+                    label={`Remove ${plot.name}`}
+                    onClick={() => plots.remove(plot)}
+                  />
+                )}
+              </div>
+              {plot.error !== null && <Failure message={plot.error} />}
+            </li>
+          ))}
+        </ul>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,155 @@
+/** Keeps the list of plots, and what each draws, in step with the server and the view. */
+import { computed, effect, signal } from "@preact/signals";
+import { type Item, select, type State } from "../kit";
+import { binsFor, covers, Screen } from "./screen";
+import { type DrawReply, type Hit, OWN_TRACK, type Plot } from "./types";
+
+const BUSY_POLL_MS = 150;
+const WATCH_POLL_MS = 700;
+
+interface ListReply {
+  busy: boolean;
+  watching: boolean;
+  plots: Plot[];
+}
+
+export interface Picked extends Hit {
+  plot: Plot;
+  track: number;
+}
+
+export const laneKey = (plot: Plot, track: number) => `plot ${track} ${plot.key}`;
+
+/** A row of a table that is not drawn has an id but cannot be looked up, and is left out. */
+export async function lookUp(state: State, ids: number[]): Promise<Item[]> {
+  const { signal } = new AbortController();
+  const found = await Promise.allSettled(ids.map((id) => state.source.item(id, signal)));
+  return found.flatMap((each) => (each.status === "fulfilled" ? [each.value] : []));
+}
+
+export class Plots {
+  readonly all = signal<Plot[]>([]);
+  readonly hidden;
+  readonly shown = computed(() =>
+    this.all.value.filter(({ key }) => !this.hidden.value.includes(key)),
+  );
+  readonly screens = signal<ReadonlyMap<string, Screen>>(new Map());
+  /** The shape that was clicked last. */
+  readonly picked = signal<Picked | null>(null);
+  readonly pickedPlaces = signal<Item[]>([]);
+  /** Those whose screens are out of date, each with its tracks in sight. */
+  readonly behind = computed(() => this.findBehind());
+
+  private readonly fetching = new Set<string>();
+  private readonly settled = signal(0);
+  private timer = 0;
+  private asked = 0;
+
+  constructor(private readonly state: State) {
+    this.hidden = state.keep<string[]>("plots.hidden", []);
+  }
+
+  start(): void {
+    const { state } = this;
+    const generation = computed(() => state.trace.value.generation);
+    const canAsk = computed(() => state.painted.value && state.problem.value === null);
+    effect(() => {
+      if (canAsk.value && generation.value >= 0) void this.refresh();
+    });
+    effect(() => {
+      if (!canAsk.value || this.settled.value < 0) return;
+      for (const [plot, tracks] of this.behind.value) void this.fetchScreen(plot, tracks);
+    });
+  }
+
+  /** Asks for the list, and goes on asking while the server may change it. */
+  async refresh(): Promise<void> {
+    const asked = ++this.asked;
+    clearTimeout(this.timer);
+    try {
+      const reply = await this.state.source.call<ListReply>("plots/list", {});
+      if (asked !== this.asked) return;
+      if (JSON.stringify(reply.plots) !== JSON.stringify(this.all.peek())) {
+        this.all.value = reply.plots;
+      }
+      if (reply.busy || reply.watching) {
+        const delay = reply.busy ? BUSY_POLL_MS : WATCH_POLL_MS;
+        this.timer = window.setTimeout(() => void this.refresh(), delay);
+      }
+    } catch (error) {
+      this.state.report(error);
+    }
+  }
+
+  async add(kind: string, words: string[], on: string[]): Promise<void> {
+    const { key } = await this.state.source.call<{ key: string }>("plots/add", { kind, words, on });
+    this.show(key, true);
+    await this.refresh();
+  }
+
+  remove({ key }: Plot): void {
+    this.state.source.call("plots/remove", { key }).then(() => this.refresh(), this.state.report);
+  }
+
+  /** Selects the shape's last event, and outlines the other. */
+  async pick(picked: Picked): Promise<void> {
+    this.picked.value = picked;
+    const items = await lookUp(this.state, picked.ids);
+    if (this.picked.peek() !== picked) return;
+    this.pickedPlaces.value = items;
+    select(this.state, items.at(-1)?.id ?? null);
+  }
+
+  show(key: string, isShown: boolean): void {
+    const others = this.hidden.value.filter((each) => each !== key);
+    this.hidden.value = isShown ? others : [...others, key];
+  }
+
+  private findBehind(): [Plot, number[]][] {
+    const { state } = this;
+    const ready = this.shown.value.filter((plot) => plot.ready);
+    if (ready.length === 0) return [];
+    const nodes = state.visibleEntries.value.map(({ node }) => node);
+    const bins = binsFor(state.view.value, state.width.value);
+    return ready.flatMap((plot): [Plot, number[]][] => {
+      const tracks = nodes.flatMap(({ extras: [extra], track }) => {
+        if (track) return plot.height === 0 && plot.tracks.includes(track.id) ? [track.id] : [];
+        const under = extra?.under ?? OWN_TRACK;
+        return extra?.key === laneKey(plot, under) ? [under] : [];
+      });
+      const had = this.screens.value.get(plot.key);
+      const isCurrent =
+        had?.version === plot.version &&
+        covers(had.bins, bins) &&
+        tracks.every((track) => had.tracks.has(track));
+      return isCurrent || tracks.length === 0 ? [] : [[plot, tracks]];
+    });
+  }
+
+  /** One request at a time for each plot, so that a slow one holds up no other. */
+  private async fetchScreen({ key, version }: Plot, tracks: number[]): Promise<void> {
+    if (this.fetching.has(key)) return;
+    this.fetching.add(key);
+    const bins = binsFor(this.state.view.peek(), this.state.width.peek());
+    try {
+      const reply = await this.state.source.call<DrawReply>("plots/draw", { key, tracks, ...bins });
+      const known = new Set(this.all.peek().map((plot) => plot.key));
+      const kept = [...this.screens.peek()].filter(([each]) => known.has(each));
+      const screen = new Screen(version, bins, new Set(tracks), reply);
+      this.screens.value = new Map([...kept, [key, screen]]);
+      if (reply.failed) await this.refresh();
+    } catch (error) {
+      this.state.report(error);
+    }
+    this.fetching.delete(key);
+    this.settled.value++;
+  }
+}
+
+const stores = new WeakMap<State, Plots>();
+
+export function plotsOf(state: State): Plots {
+  const plots = stores.get(state) ?? new Plots(state);
+  stores.set(state, plots);
+  return plots;
+}
