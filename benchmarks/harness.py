@@ -54,10 +54,10 @@ def median(usages: Sequence[Usage]) -> Usage:
 
 
 @contextmanager
-def viewing(trace: Path, cache: Path) -> Iterator[str]:
+def viewing(trace: Path, cache: Path, *options: object) -> Iterator[str]:
     """Runs `traceglass view`, and gives its address."""
     with subprocess.Popen(
-        [TRACEGLASS, "view", trace, "--no-browser", "--port", "0"],
+        [TRACEGLASS, "view", trace, "--no-browser", "--port", "0", *map(str, options)],
         env={**os.environ, "TRACEGLASS_CACHE_DIR": str(cache)},
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
