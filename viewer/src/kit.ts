@@ -24,7 +24,16 @@ export { preference } from "./state/preferences";
 export type { Area, Bookmark, Marker, Point, Scope, State } from "./state/state";
 export * from "./time/format";
 export { clamp, rangeOf, shareOf, timeAt, wholeTrace } from "./time/viewport";
-export { colorOfName, type Colors, colorsOf, inkOn, rgbOf, seriesColor } from "./timeline/colors";
+export {
+  colorOfName,
+  type Colors,
+  colorsOf,
+  hash,
+  inkOn,
+  rgbOf,
+  rgbOfName,
+  seriesColor,
+} from "./timeline/colors";
 export { drag, pointIn } from "./timeline/drag";
 export type { Frame } from "./timeline/frame";
 export { fillSharp, type Sheet } from "./timeline/surface";
@@ -32,7 +41,7 @@ export { drawTag, fitText, setFont } from "./timeline/text";
 export { Canvas } from "./ui/Canvas";
 export { Chart } from "./ui/Chart";
 export type { ChartAxis, Rule, Series } from "./ui/chart-drawing";
-export type { Column, Sort } from "./ui/columns";
+export { type Column, type Sort, sorted } from "./ui/columns";
 export { type Loaded, useLoaded, useRoute, useShown, useViewer } from "./ui/context";
 export * from "./ui/controls";
 export { Dialog, Menu, MenuItem } from "./ui/popups";

@@ -28,6 +28,8 @@ export interface Feature {
   inspector?: { panel: string; shown(): boolean; Content: FunctionComponent };
   /** Shown with the details of the selected span or instant. */
   ItemDetails?: FunctionComponent<{ item: Item }>;
+  /** Whether `ItemDetails` takes the place of the plain list of an item's arguments. */
+  explainsArguments?(item: Item): boolean;
 
   /** Tracks that the feature draws itself. */
   tracks?(): ExtraTrack[];

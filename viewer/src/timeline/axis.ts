@@ -25,9 +25,12 @@ function tagsOf(sheet: Sheet, state: State): Tag[] {
   const between = (text: string, left: number, right: number, plate: string) => {
     const across = tagWidth(sheet, text);
     const middle = (clamp(left, 0, width) + clamp(right, 0, width)) / 2;
-    if (right >= 0 && left <= width) {
-      tags.push({ text, x: clamp(middle - across / 2, 0, width - across), plate });
+    let x = clamp(middle - across / 2, 0, width - across);
+    for (const other of left === right ? [] : tags) {
+      const otherEnd = other.x + tagWidth(sheet, other.text);
+      if (x < otherEnd && x + across > other.x) x = otherEnd + 2;
     }
+    if (right >= 0 && left <= width) tags.push({ text, x, plate });
   };
   const area = drawArea(sheet, state, [{ y: 0, height: sheet.height }]);
   if (area) between(formatExact(area.length), area.left, area.right, colors.accent);

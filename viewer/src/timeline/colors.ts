@@ -69,6 +69,9 @@ export function hash(name: string): number {
 }
 
 const hashes = new WeakMap<Label, number>();
+/** The trace's own colours of the names drawn so far, so that panels can match the timeline. */
+const coloured = new Map<string, number>();
+const MOST_COLOURED = 20_000;
 
 /** Moves a colour that would vanish into the backdrop just far enough from it. */
 function offBackdrop(rgb: number, theme: Theme): number {
@@ -79,16 +82,21 @@ function offBackdrop(rgb: number, theme: Theme): number {
 
 /** A label's RGB. Its own alpha is ignored: a span is never allowed to be invisible. */
 export function rgbOf(label: Label, theme: Theme): number {
-  if (label.argb && ownColors.peek()) return offBackdrop(label.argb & 0xffffff, theme);
   let value = hashes.get(label);
-  if (value === undefined) hashes.set(label, (value = hash(label.name)));
+  if (value === undefined) {
+    hashes.set(label, (value = hash(label.name)));
+    if (label.argb && coloured.size < MOST_COLOURED) coloured.set(label.name, label.argb);
+  }
+  if (label.argb && ownColors.peek()) return offBackdrop(label.argb & 0xffffff, theme);
   return PALETTES[theme][value % PALETTES[theme].length] as number;
 }
 
 export const cssColor = (rgb: number) => `#${rgb.toString(16).padStart(6, "0")}`;
 
-export const colorOfName = (name: string, theme: Theme) =>
-  cssColor(rgbOf({ name, argb: null }, theme));
+export const rgbOfName = (name: string, theme: Theme) =>
+  rgbOf({ name, argb: coloured.get(name) ?? null }, theme);
+
+export const colorOfName = (name: string, theme: Theme) => cssColor(rgbOfName(name, theme));
 
 /** Near-black or white, whichever reads better on `rgb`. */
 export function inkOn(rgb: number): string {

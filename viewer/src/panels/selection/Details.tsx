@@ -61,6 +61,7 @@ export function Details() {
   const item = state.selected.value;
   if (!item) return null;
   const isHighlighted = state.highlighted.value === item.name;
+  const isExplained = state.features.value.some((each) => each.explainsArguments?.(item));
   const facts: Fact[] = [
     ...timing(item),
     ["Start", formatTime(item.ts - state.trace.value.start, item.fine?.fraction)],
@@ -95,7 +96,7 @@ export function Details() {
       <section>
         <Facts facts={facts} />
       </section>
-      {item.args.length > 0 && (
+      {item.args.length > 0 && !isExplained && (
         <section class="arguments">
           <h3>Arguments</h3>
           <Facts facts={item.args} />

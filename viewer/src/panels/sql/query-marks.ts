@@ -13,7 +13,7 @@ import {
   inkOn,
   type Point,
   type QueryResult,
-  rgbOf,
+  rgbOfName,
   seriesColor,
   type Sheet,
   type State,
@@ -103,7 +103,7 @@ export class QueryMarks {
         const name = this.nameOf(mark);
         sheet.ctx.fillStyle = colorOfName(name, theme);
         fillSharp(sheet, left, y, width > 4 ? width - 1 : width, height - 1);
-        sheet.ctx.fillStyle = inkOn(rgbOf({ name, argb: null }, theme));
+        sheet.ctx.fillStyle = inkOn(rgbOfName(name, theme));
         if (width > 24)
           sheet.ctx.fillText(
             fitText(sheet.ctx, name, width - 6).text,
