@@ -1,41 +1,69 @@
-"""Findings: what each source's format concludes about the traced program."""
+"""Findings: what each source's format concludes about the traced program, then the general ones."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import pyarrow as pa
 
+from traceglass.analysis.checks import general_findings
+from traceglass.analysis.scope import NO_END, NO_START, Scope, make_scope
 from traceglass.formats._registry import formats_of
 from traceglass.model.diagnostics import SEVERITIES_WORST_FIRST
 from traceglass.model.findings import Finding
+from traceglass.model.selection import Selection
 from traceglass.store.timeline import Timeline
 
 
-def _findings_of(timeline: Timeline, source_id: int) -> Iterable[Finding]:
+def _narrowed(timeline: Timeline, scope: Scope) -> Timeline:
+    """Formats judge through SQL, so they need views that hold only the scope."""
+    if replace(scope, fit="touching") == make_scope(timeline):
+        return timeline
+    start, end = (None if time in (NO_START, NO_END) else time for time in (scope.start, scope.end))
+    narrowed = Timeline(
+        timeline.sources,
+        Selection(start, end),
+        timeline.files,
+        threads=timeline.threads,
+        is_growing=timeline.is_growing,
+    )
+    narrowed.selected_tracks = None if scope.tracks is None else set(scope.tracks)
+    return narrowed
+
+
+def _nothing_to_judge(timeline: Timeline, source_id: int) -> Finding:
+    source = timeline.sources[source_id]
+    return Finding(
+        kind="no_diagnoses",
+        subject=source.name,
+        severity="info",
+        message="The selected part of the trace has no time in spans and no samples to judge by.",
+        advice="`traceglass summary` shows what it holds.",
+        evidence={"format": source.format},
+    )
+
+
+def diagnose(timeline: Timeline, scope: Scope | None = None) -> list[Finding]:
+    """The worst first. Within a severity, the formats' findings lead, in their own order."""
+    scope = scope or make_scope(timeline)
+    narrowed = _narrowed(timeline, scope)
+
     def query(sql: str) -> pa.Table:
-        with timeline.database.cursor() as cursor:
+        with narrowed.database.cursor() as cursor:
             return cursor.sql(sql).to_arrow_table()
 
-    source = timeline.sources[source_id]
-    if own := [each.diagnose for each in formats_of(source.format, source.tables) if each.diagnose]:
-        return [finding for diagnose in own for finding in diagnose(query, source_id)]
-    return [
-        Finding(
-            kind="no_diagnoses",
-            subject=source.name,
-            severity="info",
-            message=f"There are no diagnoses for the format {source.format}.",
-            advice="`traceglass summary` shows where the time went.",
-            evidence={"format": source.format},
+    specific: list[Finding] = []
+    general: list[Finding] = []
+    for source_id, source in enumerate(timeline.sources):
+        formats = formats_of(source.format, source.tables)
+        diagnoses = [each.diagnose for each in formats if each.diagnose]
+        own = [finding for judge in diagnoses for finding in judge(query, source_id)]
+        specific += (replace(finding, source_id=source_id) for finding in own)
+        if own and any(each.explains_spans for each in formats):
+            continue
+        said = {(finding.kind, finding.subject) for finding in own}
+        found = general_findings(timeline, scope, source_id)
+        if not found and not diagnoses:
+            found = [_nothing_to_judge(timeline, source_id)]
+        general += (
+            replace(f, source_id=source_id) for f in found if (f.kind, f.subject) not in said
         )
-    ]
-
-
-def diagnose(timeline: Timeline) -> list[Finding]:
-    """The worst first; those of one severity stay in the order that their format gave."""
-    findings = [
-        replace(finding, source_id=source_id)
-        for source_id in range(len(timeline.sources))
-        for finding in _findings_of(timeline, source_id)
-    ]
-    return sorted(findings, key=lambda each: SEVERITIES_WORST_FIRST.index(each.severity))
+    return sorted(specific + general, key=lambda each: SEVERITIES_WORST_FIRST.index(each.severity))

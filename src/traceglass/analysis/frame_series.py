@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from traceglass.analysis.columns import Numbers
+from traceglass.analysis.recent import Recent
 from traceglass.analysis.scanning import names_of
 from traceglass.analysis.scope import Scope, track_condition, tracks_with, working_tracks
 from traceglass.model.errors import UsageError
@@ -22,7 +23,7 @@ _FEWEST_TO_GUESS = 5
 _DEEPEST_GUESS = 4
 _FRAME_NAME = re.compile(r"(?:.*(?:::|\.))?(?:do|run|draw|render|game|main)?[ _]?frame", re.I)
 _MAIN_NAME = re.compile(r"main(?:[ _]?thread)?|Cr\w+Main", re.I)
-_HOW_TO_MARK = "Name a span as the frame, or call TG_FRAME or tg.frame once a frame"
+_HOW_TO_MARK = "Name a span as the frame (--span), or call TG_FRAME or tg.frame once a frame"
 
 
 class NoFramesError(Exception):
@@ -43,6 +44,12 @@ class Series:
     dur: Numbers
     are_spans: bool = True
     is_guess: bool = False
+
+    def selected_by(self, scope: Scope) -> NDArray[np.bool_]:
+        starts_inside, end = self.ts >= scope.start, self.ts + self.dur
+        if scope.fit == "inside":
+            return starts_inside & (self.ts < scope.end) & (end <= scope.end)
+        return (self.ts < scope.end) & (starts_inside | (end > scope.start))
 
     def kept(self, chosen: NDArray[np.bool_]) -> "Series":
         arrays = {name: getattr(self, name)[chosen] for name in ("id", "track_id", "ts", "dur")}
@@ -141,6 +148,14 @@ def _is_main(track: Track) -> bool:
     )
 
 
+def _workers(timeline: Timeline) -> set[int]:
+    """The tracks that do parts of other threads' calls."""
+    if not any(source.row_count("parents") for source in timeline.sources):
+        return set()
+    sql = "SELECT DISTINCT track_id FROM stored.spans SEMI JOIN stored.parents USING (id)"
+    return {track for (track,) in timeline.database.rows(sql)}
+
+
 def _guess(candidates: Sequence[_Candidate]) -> _Candidate | None:
     """The outermost span that repeats and holds most of its thread's time."""
     by_depth: Counter[tuple[int, int]] = Counter()
@@ -152,6 +167,14 @@ def _guess(candidates: Sequence[_Candidate]) -> _Candidate | None:
 
     repeating = [c for c in candidates if c.calls >= _FEWEST_TO_GUESS and fills_its_thread(c)]
     return min(repeating, key=lambda c: (not _is_main(c.track), c.depth, -c.time), default=None)
+
+
+def _has_a_beat(series: Series, length: int) -> bool:
+    """Whether starts at the usual distance would fill a fair part of the time; bursts do not."""
+    if len(series.ts) < _FEWEST_TO_GUESS:
+        return False
+    low, usual, high = np.percentile(np.diff(series.ts), [25, 50, 75])
+    return bool(high <= 2 * low and 5 * usual * len(series.ts) >= length)
 
 
 def _choose(timeline: Timeline, scope: Scope) -> Series | None:
@@ -166,22 +189,24 @@ def _choose(timeline: Timeline, scope: Scope) -> Series | None:
     calls = sum(each.calls for each in outermost)
     if calls > 1 and 5 * (usual := max(outermost, key=lambda c: c.calls)).calls >= 4 * calls:
         return _named(timeline, scope, [usual.track], usual.name)
-    if guess := _guess(candidates):
-        series = _named(timeline, scope, [guess.track], guess.name)
-    elif calls > 1:
+    workers = _workers(timeline)
+    guess = _guess([c for c in candidates if c.track.id not in workers or _is_main(c.track)])
+    series = guess and _named(timeline, scope, [guess.track], guess.name)
+    if series and _has_a_beat(series, scope.length(timeline)):
+        return replace(series, is_guess=True)
+    if calls > 1:
         sql = _spans(scope, [outermost[0].track], "depth = 0")
         series = _load(timeline, sql, "the outermost spans", None)
-    elif candidates:
+        return series and replace(series, is_guess=True)
+    if candidates:
         raise NoFramesError(
-            "Nothing marks them, no span is named like a frame, and none repeats enough to stand "
-            f"for one. {_HOW_TO_MARK}"
+            "Nothing marks them, no span is named like a frame, and none repeats steadily enough "
+            f"to stand for one. {_HOW_TO_MARK}"
         )
-    else:
-        return None
-    return series and replace(series, is_guess=True)
+    return None
 
 
-def find_series(timeline: Timeline, scope: Scope, span: str | None) -> Series:
+def _find(timeline: Timeline, scope: Scope, span: str | None) -> Series:
     if span is None:
         if series := _between_marks(timeline, scope) or _choose(timeline, scope):
             return series
@@ -194,3 +219,19 @@ def find_series(timeline: Timeline, scope: Scope, span: str | None) -> Series:
     if series := _named(timeline, scope, tracks_with(timeline, scope, "spans"), span):
         return series
     raise NoFramesError(f"No finished span named {span} lies in the selected part of the trace")
+
+
+_found: Recent[Series | str] = Recent(3)
+
+
+def find_series(timeline: Timeline, scope: Scope, span: str | None) -> Series:
+    def series_or_reason() -> Series | str:
+        try:
+            return _find(timeline, scope, span)
+        except NoFramesError as reason:
+            return str(reason)
+
+    found = _found.get(timeline, (scope, span), series_or_reason)
+    if isinstance(found, str):
+        raise NoFramesError(found)
+    return found

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 from traceglass import _native
 from traceglass.analysis.names import Names
+from traceglass.analysis.recent import Recent
 from traceglass.analysis.scope import NO_END, NO_START, Fit, Scope
 from traceglass.formats._registry import formats_of
 from traceglass.model.cancelling import raise_if_cancelled
@@ -92,14 +93,12 @@ def _to_batch(rows: pa.Table) -> Batch:
     return batch
 
 
-_names: WeakKeyDictionary[Timeline, Names] = WeakKeyDictionary()
+_names: Recent[Names] = Recent(1)
 _part_openers: WeakKeyDictionary[OpenFiles, Any] = WeakKeyDictionary()
 
 
 def names_of(timeline: Timeline) -> Names:
-    if timeline not in _names:
-        _names[timeline] = Names(timeline)
-    return _names[timeline]
+    return _names.get(timeline, None, lambda: Names(timeline))
 
 
 def native_range(scope: Scope) -> _native.CallRange:

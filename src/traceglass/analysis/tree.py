@@ -1,10 +1,8 @@
 """The call tree: top-down, bottom-up or flat, of spans or of stack samples."""
 
 import tempfile
-import threading
-from collections import OrderedDict
+from functools import partial
 from typing import Literal, NamedTuple, get_args
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +10,7 @@ import pyarrow as pa
 from traceglass import _native
 from traceglass.analysis import columns
 from traceglass.analysis.names import Names, whole_table
+from traceglass.analysis.recent import Recent
 from traceglass.analysis.scanning import (
     SourceScan,
     feed_spans,
@@ -20,7 +19,6 @@ from traceglass.analysis.scanning import (
     source_scans,
 )
 from traceglass.analysis.scope import Scope, tracks_with, working_tracks
-from traceglass.model.cancelling import raise_if_cancelled
 from traceglass.model.errors import UsageError
 from traceglass.store.arrays import to_numpy
 from traceglass.store.timeline import Timeline
@@ -28,7 +26,6 @@ from traceglass.store.timeline import Timeline
 Mode = Literal["top-down", "bottom-up", "flat"]
 
 _NO_LIMIT = 2**62
-_TREES_KEPT = 3
 _TALLIES = ("on_cpu", "off_cpu", "skipped", "tag")
 
 
@@ -169,38 +166,16 @@ class CallTree:
         )
 
 
-class _Slot:
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.tree: CallTree | None = None
-
-
-_recent: WeakKeyDictionary[Timeline, OrderedDict[object, _Slot]] = WeakKeyDictionary()
-_recent_lock = threading.Lock()
+_trees: Recent[CallTree] = Recent(3)
 
 
 def call_tree(
     timeline: Timeline, scope: Scope, *, samples: bool | None = None, per_thread: bool = False
 ) -> CallTree:
-    """Of spans unless there are only samples. The last few trees are kept, and threads that want
-    the same one wait for a single pass."""
+    """Of spans, unless there are only samples."""
     if samples is None:
         samples = not working_tracks(timeline, scope) and bool(
             tracks_with(timeline, scope, "samples")
         )
-    key = scope, samples, per_thread
-    with _recent_lock:
-        slots = _recent.setdefault(timeline, OrderedDict())
-        slot = slots.setdefault(key, _Slot())
-        slots.move_to_end(key)
-        if len(slots) > _TREES_KEPT:
-            slots.popitem(last=False)
-    while not slot.lock.acquire(timeout=0.05):
-        raise_if_cancelled()
-    try:
-        slot.tree = slot.tree or CallTree(
-            timeline, scope, of_samples=samples, per_thread=per_thread
-        )
-        return slot.tree
-    finally:
-        slot.lock.release()
+    make = partial(CallTree, timeline, scope, of_samples=samples, per_thread=per_thread)
+    return _trees.get(timeline, (scope, samples, per_thread), make)

@@ -7,6 +7,11 @@ from traceglass.model.errors import UsageError
 from traceglass.server.calls import Call, integer
 
 
+def text_of(call: Call, name: str) -> str | None:
+    value = call.given.get(name)
+    return None if value in (None, "") else str(value).encode(errors="replace").decode()
+
+
 def scope_of(call: Call) -> Scope:
     """From `start`, `end`, `tracks` (ids), `strict` and `clip`, each of which may be absent."""
     given = call.given

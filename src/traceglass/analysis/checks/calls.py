@@ -17,6 +17,7 @@ _MOST_FINDINGS = 3
 _JUDGED_PATHS = 20_000
 _LEAST_SHARE = 0.05  # of the selected time, that a fault must cost
 _LEAST_COST = 1_000_000  # below this, one interrupt explains it
+_TIME_SLICE = 10_000_000  # below this, another program on the core does
 _FEWEST_CALLS = 10
 _OUTLIER_FACTOR = 10
 _POOR_EFFICIENCY = 0.6
@@ -125,7 +126,7 @@ def outlier_calls(timeline: Timeline, scope: Scope, explained: Sequence[Finding]
             Finding(
                 kind="outlier",
                 subject=row["name"],
-                severity="info" if _is_waiting(row) else "warning",
+                severity="info" if _is_waiting(row) or row["max"] < _TIME_SLICE else "warning",
                 message=(
                     f"One call of `{row['name']}` took {format_duration(row['max'])}; the median "
                     f"of its {row['count']:,} calls{f' from `{caller}`' if caller else ''} is "

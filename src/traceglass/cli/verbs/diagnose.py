@@ -1,19 +1,26 @@
 import json
 from dataclasses import asdict, fields
 
+from traceglass.cli.edges import DEFAULT_EDGES, Edges
 from traceglass.cli.opening import opened
 from traceglass.cli.options import DEFAULT_READING, OutputFormat, Reading, Traces
 from traceglass.cli.output import write_csv
 
 
 def diagnose(
-    *traces: Traces, output_format: OutputFormat = "table", reading: Reading = DEFAULT_READING
+    *traces: Traces,
+    edges: Edges = DEFAULT_EDGES,
+    output_format: OutputFormat = "table",
+    reading: Reading = DEFAULT_READING,
 ) -> None:
     """Name what holds the traced program back, with evidence and advice.
 
-    It knows GStreamer pipelines. The most important finding comes first.
+    In any trace it finds the largest self times, slow frames, poorly parallel loops, outlier calls
+    and where a killed program was stuck. Some formats, such as GStreamer's, have diagnoses of their
+    own. The most important finding comes first.
 
     ```
+    traceglass diagnose run.tgr
     traceglass diagnose gstshark_2026-03-01_10:20:37/
     traceglass diagnose trace.log --start 5s --format json
     ```
@@ -23,14 +30,13 @@ def diagnose(
 
     with opened(traces, reading, warn=output_format != "table") as session:
         timeline = session.timeline
-        findings, diagnostics = find(timeline), timeline.diagnostics
+        findings, diagnostics = find(timeline, edges.scope(timeline)), timeline.diagnostics
     rows = [finding.to_dict() for finding in findings]
     if output_format == "json":
         result = {"findings": rows, "diagnostics": [asdict(each) for each in diagnostics]}
         print(json.dumps(result, indent=2))
     elif output_format == "csv":
-        flat = (list((row | {"evidence": json.dumps(row["evidence"])}).values()) for row in rows)
-        write_csv([field.name for field in fields(Finding)], flat)
+        write_csv([field.name for field in fields(Finding)], (list(row.values()) for row in rows))
     else:
         from traceglass.report.findings import print_findings
         from traceglass.report.terminal import console
