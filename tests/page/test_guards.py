@@ -60,6 +60,8 @@ def test_a_name_leads_nowhere_else(client, tmp_path):
 
 
 def test_size_is_checked_before_anything_is_stored(client):
+    for announced in ({"bytes": 1 << 40}, {"files": 10_001}):
+        assert client.request("api/opening/new", announced).status == 413
     opening = post(client, "opening/new")
     assert send(client, opening, "huge", b"", {"Content-Length": str(1 << 40)}) == 413
     assert send(client, opening, "endless", b"0\r\n\r\n", {"Transfer-Encoding": "chunked"}) == 411

@@ -7,10 +7,6 @@ from traceglass.formats._format import Format
 from traceglass.formats._input import Input
 
 _VIEWS = """
-    CREATE OR REPLACE VIEW context_switches AS
-    SELECT * EXCLUDE (site) REPLACE (nullif(target, '') AS target, nullif(reason, '') AS reason)
-    FROM stored.context_switches;
-
     CREATE VIEW bookmarks AS
     SELECT id, ts, name, color FROM events WHERE category = 'bookmark'"""
 

@@ -15,8 +15,8 @@ from traceglass.store.cache import cache_folder
 from traceglass.store.session import OpenOptions, Session
 from traceglass.store.staging import Staging, writing_to
 
-MAX_BYTES = 64 << 30
-MAX_FILES = 10_000
+_MAX_BYTES = 64 << 30
+_MAX_FILES = 10_000
 _MAX_NESTING = 16
 _INSTEAD = "Open it where it is, with traceglass view"
 
@@ -44,6 +44,14 @@ class Opening:
         share = min(done / total, 1) if total else None
         return {"task": task, "share": share, "error": self.error, "opened": self.number}
 
+    def check_room(self, files: int, size: int) -> None:
+        if self._files + files > _MAX_FILES or self._bytes + size > _MAX_BYTES:
+            limits = f"{_MAX_FILES:,} files and {_MAX_BYTES >> 30} GiB"
+            raise HTTPException(413, f"the page takes up to {limits} at once. {_INSTEAD}")
+        # The import needs room too, and so do the machine's other users.
+        if size > shutil.disk_usage(self.folder).free // 2:
+            raise HTTPException(413, f"the cache's disk has too little room for a copy. {_INSTEAD}")
+
     def create(self, name: str, size: int) -> BinaryIO:
         """`name` may have folders in it, but leads nowhere else."""
         parts = name.split("/")
@@ -51,12 +59,7 @@ class Opening:
             raise UsageError(f"{name!r} cannot be the name of a file")
         if self._has_begun.locked():
             raise UsageError("these files are being read already")
-        if self._files >= MAX_FILES or self._bytes + size > MAX_BYTES:
-            limits = f"{MAX_FILES:,} files and {MAX_BYTES >> 30} GiB"
-            raise HTTPException(413, f"the page takes up to {limits} at once. {_INSTEAD}")
-        # The import needs room too, and so do the machine's other users.
-        if size > shutil.disk_usage(self.folder).free // 2:
-            raise HTTPException(413, f"{name} is too large for the cache's disk. {_INSTEAD}")
+        self.check_room(1, size)
         self._files += 1
         self._bytes += size
         path = self.folder.joinpath(*parts)

@@ -74,12 +74,14 @@ class Desk:
             routes.append(Route("/api/trace", lambda _: respond(None)))
         return make_app(session, routes)
 
-    def _new_opening(self, _: _Given) -> object:
+    def _new_opening(self, given: _Given) -> object:
         key, opening = secrets.token_hex(8), Opening(self.shelf)
         with self._lock:
             self._openings[key] = opening
             if len(self._openings) > _MAX_OPENINGS:
                 self._openings.pop(next(iter(self._openings))).cancel()
+        # A browser reads the refusal of a file only after it has sent all of it.
+        opening.check_room(integer(given, "files", 0), integer(given, "bytes", 0))
         return {"id": key}
 
     def _opening(self, given: _Given) -> Opening:

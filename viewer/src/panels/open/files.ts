@@ -52,12 +52,12 @@ function send(id: string, { path, file }: Named, abort: AbortSignal, onSent: (n:
 
 async function upload(files: Named[], abort: AbortSignal): Promise<number> {
   if (files.length === 0) throw new Error("There are no files in what was dropped.");
-  const { id } = await ask<{ id: string }>("opening/new");
+  const total = files.reduce((sum, { file }) => sum + file.size, 0);
+  const { id } = await ask<{ id: string }>("opening/new", { files: files.length, bytes: total });
   const show = (task: string, share: number | null) => {
     if (!abort.aborted) progress.value = { task, share, error: null };
   };
   try {
-    const total = files.reduce((sum, { file }) => sum + file.size, 0);
     let done = 0;
     for (const each of files) {
       abort.throwIfAborted();
