@@ -1,8 +1,12 @@
 """What a program has been doing lately: the figures of `traceglass top`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
+from typing import Any
 
+import pyarrow as pa
+
+from traceglass.formats._registry import formats_of
 from traceglass.model.diagnostics import Diagnostic
 from traceglass.model.selection import Selection
 from traceglass.store.manifest import Segment, Source
@@ -27,11 +31,11 @@ class NameActivity:
 @dataclass(frozen=True)
 class Frames:
     source: str
-    count: int
+    count: int | None  # None, like `last`, if the program only reports the times
     per_second: float
     mean: int
     max: int
-    last: int
+    last: int | None
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,8 @@ class Activity:
     why_no_frames: str | None
     threads: list[ThreadActivity]
     diagnostics: list[Diagnostic]
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    """What the format has to say of this time, such as the figures of a pipeline's elements."""
 
 
 def _names(timeline: Timeline, start: int, end: int, top: int) -> list[NameActivity]:
@@ -145,6 +151,18 @@ def _threads(timeline: Timeline, start: int, end: int) -> list[ThreadActivity]:
     return sorted(threads, key=lambda each: -each.open[-1].open_for if each.open else 1)
 
 
+def _rows(timeline: Timeline, start: int, end: int, top: int) -> list[dict[str, Any]]:
+    def query(sql: str) -> pa.Table:
+        with timeline.database.cursor() as cursor:
+            return cursor.sql(sql).to_arrow_table()
+
+    for source_id, source in enumerate(timeline.sources):
+        for its_format in formats_of(source.format, source.tables):
+            if its_format.activity:
+                return list(its_format.activity(query, source_id, start, end)[:top].to_pylist())
+    return []
+
+
 def _without_past(source: Source, start: int) -> Source:
     """Each refresh adds a segment, and every query would open them all. Of the old ones this keeps
     the names, and the latest instants, among which the current frame began."""
@@ -178,4 +196,5 @@ def measure(timeline: Timeline, start: int, end: int, top: int) -> Activity:
         _threads(timeline, start, end),
         [Diagnostic("window_has_gaps", "warning", gaps, message, 0)] * bool(gaps)
         + [each for each in timeline.diagnostics if each.code != "unfinished_spans"],
+        _rows(timeline, start, end, top),
     )

@@ -5,7 +5,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict, astuple, fields
-from itertools import islice
+from itertools import chain, islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
@@ -28,7 +29,7 @@ _SCREEN_ROWS = 500
 
 
 def top(
-    source: Annotated[str, Parameter(name="PATH|HOST:PORT")],
+    source: Annotated[str, Parameter(name="PATH|HOST:PORT", allow_leading_hyphen=True)],
     /,
     *,
     token: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
@@ -46,10 +47,11 @@ def top(
     traceglass top run.tgr
     traceglass top localhost:28077 --token T
     traceglass top run.tgr --updates 10 --format json
+    GST_TRACERS=stats GST_DEBUG=GST_TRACER:7 ./app 2>&1 | traceglass top -
     ```
 
     Args:
-        source: A recording that is growing, or a program that is listening.
+        source: A recording or a log that is growing, - for a pipe, or a program that is listening.
         token: The token that the program printed; by default TRACEGLASS_TOKEN.
         window: How much of the recent past the figures cover.
         interval: The time between updates.
@@ -59,18 +61,23 @@ def top(
         input_format: Read the file as this format instead of detecting it.
         threads: How many threads to use; by default, one for each core.
     """
-    from traceglass.live.watching import FileWatch, ProgramWatch
+    from traceglass.live.sampling import watch_program
+    from traceglass.live.watching import FileWatch
 
     length, pause = _positive("--window", window), _positive("--interval", interval) / 1e9
     path = user_path(source)
     with ExitStack() as resources:
         watch: Watch
-        if path.exists():
-            reading = Reading(input_format=input_format, threads=threads)
+        reading = Reading(input_format=input_format, threads=threads)
+        if source == "-" or path.is_fifo():
+            watch = _watch_pipe(None if source == "-" else path, reading, pause, resources)
+        elif path.exists():
             session = resources.enter_context(opened([source], reading, follow=True, warn=False))
             watch = FileWatch(path, session)
         else:
-            watch = resources.enter_context(closing(ProgramWatch(_address(source), token, threads)))
+            watch = resources.enter_context(
+                closing(watch_program(_address(source), token, threads))
+            )
             time.sleep(pause)  # there is no past to show yet
         with suppress(KeyboardInterrupt):
             if output_format == "table" and not updates and sys.stdout.isatty():
@@ -78,6 +85,25 @@ def top(
             else:
                 looks = _looks(watch, length, pause, top or _PIPE_ROWS, time.sleep)
                 _print(watch, islice(looks, updates or 1), output_format)
+
+
+def _watch_pipe(pipe: Path | None, reading: Reading, pause: float, resources: ExitStack) -> "Watch":
+    from traceglass.formats._input import HEAD_BYTES
+    from traceglass.live.spooling import Spool
+    from traceglass.live.watching import FileWatch
+
+    spool = resources.enter_context(closing(Spool(pipe)))
+    while True:
+        is_final = spool.ended.wait(pause) or spool.path.stat().st_size >= HEAD_BYTES
+        try:
+            opening = opened([str(spool.path)], reading, follow=True, warn=False)
+            watch = FileWatch(spool.path, resources.enter_context(opening))
+        except InputError as error:  # so far there may be only the program's other output
+            if is_final:
+                raise InputError(str(error).replace(str(spool.path), spool.name)) from None
+        else:
+            watch.name = spool.name
+            return watch
 
 
 def _positive(option: str, text: str) -> int:
@@ -132,17 +158,21 @@ def _print(watch: "Watch", looks: Iterator["Activity"], output_format: str) -> N
     from traceglass.live.screen import render
     from traceglass.report.terminal import console, diagnostic_line
 
-    def csv_rows() -> Iterator[tuple[object, ...]]:
+    def csv_rows(first: "Activity") -> Iterator[tuple[object, ...]]:
         warned = set()
-        for activity in looks:
-            yield from ((activity.start, activity.end, *astuple(each)) for each in activity.names)
+        for activity in chain([first], looks):
+            own = [tuple(row.values()) for row in activity.rows]
+            rows = own if first.rows else map(astuple, activity.names)
+            yield from ((activity.start, activity.end, *row) for row in rows)
             for each in activity.diagnostics:
                 if each.severity != "info" and each.code not in warned:
                     warned.add(each.code)
                     console(stderr=True).print(diagnostic_line(each), soft_wrap=True)
 
     if output_format == "csv":
-        write_csv(["start", "end", *(field.name for field in fields(NameActivity))], csv_rows())
+        first = next(looks)
+        columns = list(first.rows[0]) if first.rows else [f.name for f in fields(NameActivity)]
+        write_csv(["start", "end", *columns], csv_rows(first))
         return
     for number, activity in enumerate(looks):
         if output_format == "json":

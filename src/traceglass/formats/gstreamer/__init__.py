@@ -1,7 +1,7 @@
 """GstShark's CTF folders and GStreamer's tracer logs; see docs/gstreamer.md.
 
 They are one format because they fill the same tables. The decoders are in
-native/core/formats/gstreamer.
+native/core/formats/gstreamer. A recording by our own tracer fills those tables too.
 """
 
 import re
@@ -11,6 +11,8 @@ from traceglass.formats._builder import Builder
 from traceglass.formats._decoding import decode
 from traceglass.formats._format import Format, Query
 from traceglass.formats._input import Input
+from traceglass.formats.gstreamer.activity import element_activity
+from traceglass.formats.gstreamer.following import follow_log
 from traceglass.formats.gstreamer.shark import is_shark, read_shark
 from traceglass.formats.gstreamer.views import VIEWS
 from traceglass.model.findings import Finding
@@ -48,5 +50,9 @@ FORMAT = Format(
     detect=_detect,
     read=_read,
     views=VIEWS,
+    tables=("gst_raw_proctime",),
+    follow=follow_log,
     diagnose=_diagnose,
+    explains_spans=True,
+    activity=element_activity,
 )

@@ -47,6 +47,8 @@ FORMAT = Format(
     detect=lambda source: float(source.head.startswith(_MAGIC)),
     read=partial(decode, "recording"),
     views=_VIEWS,
+    span_figures=True,
+    closes_spans=True,
     tables=("context_switches",),
     follow=_follow,
 )

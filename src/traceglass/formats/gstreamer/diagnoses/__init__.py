@@ -107,8 +107,7 @@ def _overview(run: Run, stages: list[Stage], is_healthy: bool) -> Finding:
     )
 
 
-def diagnose(query: Query, source_id: int) -> list[Finding]:
-    run = read_run(query, source_id)
+def _findings(run: Run) -> list[Finding]:
     stages = _stages(run) if run.is_whole else []
     stalls = [pauses.stall(run, *each) for each in pauses.find_pauses(stages).items()]
     if isinstance(run, TracedRun):
@@ -126,4 +125,18 @@ def diagnose(query: Query, source_id: int) -> list[Finding]:
     if not run.is_whole:
         return [*findings, _partial_overview(run)]
     is_healthy = all(each.severity == "info" for each in findings)
-    return [*findings, _overview(run, stages, is_healthy)]
+    overview = _overview(run, stages, is_healthy)
+    is_moot = run.is_traced and not is_healthy and overview.kind == "too_little_data"
+    return findings if is_moot else [*findings, overview]
+
+
+def diagnose(query: Query, source_id: int) -> list[Finding]:
+    return _findings(read_run(query, source_id))
+
+
+def examine(query: Query, source_id: int) -> tuple[list[Finding], list[tuple[str, str]]]:
+    """The findings, and the links between elements, with those that had to be worked out."""
+    run = read_run(query, source_id)
+    findings = _findings(run)
+    links = ((each.name, follower.name) for each in run.elements for follower in each.followers)
+    return findings, list(dict.fromkeys(links))

@@ -109,15 +109,16 @@ def _never_started(run: TracedRun, calls: list[OpenCall]) -> Iterator[Finding]:
 def _silent_sources(run: TracedRun, calls: list[OpenCall]) -> Iterator[Finding]:
     ended = {each.element: each.ts for each in run.notices if each.name in ("eos", "stop")}
     busy = {each.element for each in calls}
+    pushing = {each.outermost for each in calls}
     last_push = max((each.pushes[-1] for each in run.elements if each.pads), default=0)
     for source in run.elements:
         state = run.state_of(source.name)
         if source.name in run.fed or not source.followers or not state:
             continue
-        since = max(state.ts, source.pushes[-1] if source.pads else 0)
-        fed = [source, *source.downstream()]
-        is_explained = source.name in busy or any(ended.get(e.name, -1) >= since for e in fed)
-        if is_explained or state.name not in ("PLAYING", "PREROLLING") or source.name in ended:
+        last = source.pushes[-1] if source.pads else 0
+        since, fed = max(state.ts, last), [source, *source.downstream()]
+        is_explained = source.name in pushing or any(ended.get(e.name, -1) >= last for e in fed)
+        if is_explained or state.name not in ("PLAYING", "PREROLLING"):
             continue
         usual = float(np.diff(source.pushes).max(initial=0))
         if (silence := run.end - since) < max(_LONGEST_SILENCE, 5 * usual):

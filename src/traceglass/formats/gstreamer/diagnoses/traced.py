@@ -28,6 +28,7 @@ class OpenCall(NamedTuple):
     name: str
     category: str
     since: float
+    outermost: str
 
 
 def _merged(parts: list[Timings]) -> Timings:
@@ -69,7 +70,8 @@ class TracedRun(Run):
             SELECT list(coalesce(args->>'element', name) ORDER BY ts DESC)
                     FILTER (dur IS NULL AND category != 'gst.wait')[1],
                 arg_max(name, ts) FILTER (dur IS NULL), arg_max(category, ts) FILTER (dur IS NULL),
-                max(ts + coalesce(dur, 0)) - {self.origin} AS since
+                max(ts + coalesce(dur, 0)) - {self.origin} AS since,
+                arg_min(name, ts) FILTER (dur IS NULL)
             FROM calls GROUP BY track_id HAVING count(*) > count(dur) ORDER BY since""")
         return [OpenCall(*row) for row in zip(*(c.to_pylist() for c in rows.columns), strict=True)]
 
