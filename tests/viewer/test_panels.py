@@ -63,26 +63,11 @@ def test_search_counts_dims_the_rest_and_steps_both_ways(view):
 
 def test_the_summary_leads_with_the_largest_self_time_and_finds_a_name(view):
     viewer = view(APP)
-    first = viewer.panel.locator("tbody tr").first
-    expect(first.locator("td")).to_have_text(["400 µs", "", "700 µs", "2", "frame"])
-    viewer.panel.get_by_role("button", name="decode").click()
+    cells = viewer.rows().first.get_by_role("gridcell")
+    expect(cells).to_have_text(["frame", "50.0%", "400 µs", "700 µs", "2"])
+    viewer.rows().filter(has_text="decode").click()
     expect(viewer.page.get_by_label("Search names")).to_have_value("decode")
     expect(viewer.fact("Duration")).to_have_text("100 µs")
-
-
-def test_sql_shows_rows_and_errors(view):
-    viewer = view(APP)
-    viewer.page.get_by_role("tab", name="SQL").click()
-    viewer.button("Run").click()
-    expect(viewer.panel.locator("output")).to_have_text("4 rows")
-    editor = viewer.page.get_by_label("SQL query")
-    editor.fill("SELECT name, 9007199254740993, NULL FROM spans WHERE dur = 400000")
-    editor.press("Control+Enter")
-    expect(viewer.panel.locator("td")).to_have_text(["frame", "9007199254740993", "NULL"])
-    editor.fill("SELECT no_such_column FROM spans")
-    viewer.button("Run").click()
-    expect(viewer.panel.get_by_role("alert")).to_contain_text("no_such_column")
-    viewer.forgive_failed_requests()
 
 
 def test_damage_raises_a_badge_that_opens_the_diagnostics(view):

@@ -89,3 +89,35 @@ def test_a_trace_of_one_instant_can_be_inspected(view):
     viewer = view([*threads("main"), event("i", "only", -5, s="t")])
     viewer.click(viewer.middle(), viewer.y("main"))
     expect(viewer.fact("Timestamp")).to_have_text("-5000 ns")
+
+
+def test_a_pinned_track_stays_while_the_rest_scroll(view):
+    viewer = view([span(f"job {tid}", 0, 10, tid=tid) for tid in range(1, 200)])
+    viewer.track("Thread 3").get_by_label("Pin to the top").click()
+    viewer.page.keyboard.press("End")
+    expect(viewer.track("Thread 199")).to_be_in_viewport()
+    for tid in (3, 199):
+        viewer.hover(viewer.middle(), viewer.y(f"Thread {tid}"))
+        expect(viewer.tooltip.locator("strong")).to_have_text(f"job {tid}")
+    assert viewer.track("Thread 3").bounding_box()["y"] == viewer.box()["y"]
+
+
+def test_tracks_are_reordered_and_resized(view):
+    viewer = view(APP)
+    viewer.track_option("worker", "Move up")
+    expect(viewer.track_names).to_have_text(["app", "worker", "main", "signals", "queue"])
+    grip = viewer.track("queue").locator(".grip").bounding_box()
+    viewer.drag((grip["x"] + 8, grip["y"] + 8), (grip["x"], viewer.y("main")))
+    expect(viewer.track_names).to_have_text(["app", "worker", "queue", "main", "signals"])
+    before = viewer.track("queue").bounding_box()
+    edge = before["y"] + before["height"] - 2
+    viewer.drag((60, edge), (60, edge + 50))
+    expect(viewer.track("queue")).to_have_css("height", f"{before['height'] + 50:.0f}px")
+
+
+def test_hovering_a_name_gives_the_tracks_definition(view):
+    viewer = view(APP)
+    definition = "Buffers that wait to be decoded."
+    viewer.rewrite_description(lambda trace: trace["tracks"][-1].update(description=definition))
+    viewer.track("queue").get_by_text("queue").hover()
+    expect(viewer.tooltip).to_contain_text(f"{definition}counter · 3 values")

@@ -1,16 +1,21 @@
 import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
 import { messageOf } from "../data/source";
 import { openPanel, togglePanelSize } from "../state/actions";
+import { resetView } from "../state/address";
 import type { Panel } from "../state/feature";
 import { clamp } from "../time/viewport";
 import { drag } from "../timeline/drag";
 import { ShownContext, useViewer } from "../ui/context";
-import { Failure, IconButton, Notice } from "../ui/controls";
+import { IconButton, Notice } from "../ui/controls";
 
 const MIN_HEIGHT = 90;
 
 function PanelBody({ panel, shown }: { panel: Panel & { supported: boolean }; shown: boolean }) {
-  const [error] = useErrorBoundary((thrown) => console.error(thrown)) as [unknown, unknown];
+  const { state } = useViewer();
+  const [error, retry] = useErrorBoundary((thrown) => console.error(thrown)) as [
+    unknown,
+    () => void,
+  ];
   // Once shown, a panel stays mounted, and so keeps its results and its scroll position.
   const mounted = useRef(false);
   mounted.current ||= shown;
@@ -18,7 +23,18 @@ function PanelBody({ panel, shown }: { panel: Panel & { supported: boolean }; sh
   return (
     <div class="panel" role="tabpanel" aria-label={panel.title} hidden={!shown}>
       {error ? (
-        <Failure message={`${panel.title} failed: ${messageOf(error)}`} />
+        <Notice title={`${panel.title} failed`}>
+          {messageOf(error)}{" "}
+          <button
+            class="link"
+            onClick={() => {
+              resetView(state);
+              retry();
+            }}
+          >
+            Reset the view
+          </button>
+        </Notice>
       ) : panel.supported ? (
         <ShownContext.Provider value={shown}>
           <panel.Content />

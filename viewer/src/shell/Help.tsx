@@ -13,12 +13,12 @@ const KEY_NAMES: Partial<Record<string, string>> = {
 };
 
 /** The keys that are not single commands. */
-const OTHER_KEYS = [
+const MOVING_KEYS = [
   { group: "Move", key: "w s", title: "Zoom in, out" },
   { group: "Move", key: "a d", title: "Pan left, right" },
   { group: "Move", key: "↑ ↓", title: "Scroll the tracks" },
-  { group: "Panels", key: "1…9", title: "Open that panel" },
 ];
+const PANEL_KEYS = { group: "Panels", key: "1…9", title: "Open that panel" };
 
 const pointerHelp = (wheelZooms: boolean): [string, string][] => [
   ["Wheel", wheelZooms ? "Zoom" : "Scroll the tracks"],
@@ -27,7 +27,8 @@ const pointerHelp = (wheelZooms: boolean): [string, string][] => [
   ["Drag", "Pan and scroll"],
   ["Click", "Select a span"],
   ["Double-click", "Zoom to a span"],
-  ["Shift+drag, right drag", "Select an area; leftwards is strict"],
+  ["Shift+drag, right drag", "Select an area"],
+  ["The same, leftwards", "Select strictly"],
   ["Right-click", "Select a span's area"],
   ["Alt+click", "Set marker A; with Shift, B"],
   ["Drag on the axis", "Select a time on all tracks"],
@@ -49,7 +50,7 @@ export function Keys({ keys }: { keys: string }) {
 export function Help({ onClose }: { onClose: () => void }) {
   const { state } = useViewer();
   const commands = state.features.value.flatMap((feature) => feature.commands ?? []);
-  const keyed = [...OTHER_KEYS, ...commands.filter(({ key }) => key)];
+  const keyed = [...MOVING_KEYS, ...commands.filter(({ key }) => key), PANEL_KEYS];
   return (
     <Dialog title="Getting around" onClose={onClose}>
       <div class="help">

@@ -92,7 +92,8 @@ export function keepAddress(state: State): void {
     const text = encode(snapshot);
     const address = text ? `#${text}` : location.pathname + location.search;
     written = snapshot;
-    history[isStep ? "pushState" : "replaceState"](null, "", address);
+    // A frame shares its history with the notebook around it, whose Back should not end up here.
+    history[isStep && parent === window ? "pushState" : "replaceState"](null, "", address);
     return text;
   };
   const save = (view: string) => {

@@ -1,4 +1,4 @@
-import { batch, type Signal, signal } from "@preact/signals";
+import { batch, computed, type Signal, signal } from "@preact/signals";
 
 /** The values that differ from their defaults, each as JSON. */
 export type Snapshot = Record<string, string>;
@@ -39,13 +39,14 @@ export class Kept {
     if (known) return known.value as Signal<Value>;
     const value = signal(initial);
     const initialJson = JSON.stringify(codec.save(initial));
+    const changed = computed(() => {
+      const json = JSON.stringify(codec.save(value.value));
+      return json === initialJson ? null : json;
+    });
     const slot: Slot = {
-      json() {
-        const json = JSON.stringify(codec.save(value.value));
-        return json === initialJson ? null : json;
-      },
+      json: () => changed.value,
       restore(json) {
-        if (json === (slot.json() ?? undefined)) return;
+        if (json === (changed.peek() ?? undefined)) return;
         try {
           value.value = json === undefined ? initial : codec.load(JSON.parse(json));
         } catch {

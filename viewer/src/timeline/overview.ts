@@ -29,29 +29,24 @@ export function overviewPainter(state: State): Painter {
       const binWidth = (xOf(state.trace.value.end) - from) / counts.length;
       const most = Math.max(1, ...counts);
 
-      // The square root keeps quiet stretches visible beside a burst.
-      ctx.beginPath();
-      ctx.moveTo(from, height);
-      counts.forEach((count, bin) => {
-        const y = height - (count && Math.max(1.5, Math.sqrt(count / most) * (height - 5)));
-        ctx.lineTo(from + bin * binWidth, y);
-        ctx.lineTo(from + (bin + 1) * binWidth, y);
-      });
-      ctx.lineTo(from + counts.length * binWidth, height);
-      ctx.fillStyle = colors.muted;
-      ctx.globalAlpha = 0.3;
-      ctx.fill();
-
-      ctx.save();
-      const inView = new Path2D();
-      inView.rect(left, 0, right - left, height);
-      ctx.clip(inView);
-      ctx.fillStyle = colors.accent;
-      ctx.globalAlpha = 0.4;
-      ctx.fill();
+      // Sharp bars cost far less than a smooth outline, and this is drawn in every frame of a move.
+      const snap = (x: number) => Math.round(x * sheet.ratio) / sheet.ratio;
+      const drawBars = (low: number, high: number, color: string, opacity: number) => {
+        ctx.fillStyle = color;
+        ctx.globalAlpha = opacity;
+        counts.forEach((count, bin) => {
+          const start = snap(Math.max(from + bin * binWidth, low));
+          const end = snap(Math.min(from + (bin + 1) * binWidth, high));
+          // The square root keeps quiet stretches visible beside a burst.
+          const tall = snap(Math.max(1.5, Math.sqrt(count / most) * (height - 5)));
+          if (count > 0 && end > start) ctx.fillRect(start, height - tall, end - start, tall);
+        });
+      };
+      drawBars(0, left, colors.muted, 0.3);
+      drawBars(right, width, colors.muted, 0.3);
+      drawBars(left, right, colors.accent, 0.5);
       ctx.globalAlpha = 0.08;
-      ctx.fill(inView);
-      ctx.restore();
+      fillSharp(sheet, left, 0, right - left, height);
 
       ctx.fillStyle = colors.accent;
       ctx.globalAlpha = 1;

@@ -74,6 +74,8 @@ export function scenePainter(state: State): Painter {
   };
 
   return {
+    opaque: true,
+
     resized(width, height) {
       batch(() => {
         state.width.value = width;

@@ -12,19 +12,21 @@ export interface Sheet {
 export interface Painter {
   /** Draws on a cleared canvas. It is called again when any signal that it read changes. */
   draw(sheet: Sheet): void;
+  /** It covers every pixel, which spares the browser from blending the canvas. */
+  opaque?: boolean;
   resized?(width: number, height: number): void;
   invalidated?(): void;
 }
 
-export function contextOf(canvas: HTMLCanvasElement): CanvasRenderingContext2D {
-  const ctx = canvas.getContext("2d");
+export function contextOf(canvas: HTMLCanvasElement, opaque = false): CanvasRenderingContext2D {
+  const ctx = canvas.getContext("2d", { alpha: !opaque });
   if (!ctx) throw new Error("This browser cannot draw on a canvas.");
   return ctx;
 }
 
 /** Owns a canvas's size and pixel density, and redraws it at most once a frame. */
 export function keepPainted(canvas: HTMLCanvasElement, painter: Painter): () => void {
-  const ctx = contextOf(canvas);
+  const ctx = contextOf(canvas, painter.opaque);
   const listeners = new AbortController();
   let [width, height, frame] = [0, 0, 0];
   let unsubscribe: (() => void) | undefined;

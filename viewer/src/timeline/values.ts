@@ -3,7 +3,7 @@ import type { Layer } from "../data/types";
 import type { Lane } from "../state/layout";
 import { formatScale } from "../time/format";
 import { clamp } from "../time/viewport";
-import { colorOfName, type Colors } from "./colors";
+import { type Colors, hash, seriesColor } from "./colors";
 import type { Frame, Slice } from "./frame";
 import type { Sheet } from "./surface";
 import { drawTag, TAG_HEIGHT, tagWidth } from "./text";
@@ -26,7 +26,7 @@ function drawSlice(
   frame: Frame,
   { tile, x, left, right }: Slice,
   yOf: (value: number) => number,
-  pen: { fill: string; line: string; base: number; endX: number },
+  pen: { color: string; base: number; endX: number },
 ): void {
   const { ctx, ratio } = sheet;
   const snap = (at: number) => Math.round(at * ratio) / ratio;
@@ -54,10 +54,9 @@ function drawSlice(
     }
     previous = y;
   }
-  ctx.fillStyle = pen.fill;
-  ctx.globalAlpha = 0.4;
+  ctx.fillStyle = pen.color;
+  ctx.globalAlpha = 0.24;
   ctx.fill(area);
-  ctx.fillStyle = pen.line;
   ctx.globalAlpha = 0.6;
   ctx.fill(bands);
   ctx.globalAlpha = 1;
@@ -69,9 +68,7 @@ export function drawValues(sheet: Sheet, frame: Frame, lane: Lane, colors: Color
   const yOf = valueToY(frame, lane);
   const name = track.name ?? layer.name;
   const pen = {
-    fill: colorOfName(name, colors.theme),
-    // The other theme's palette has the same hues, at a lightness that stands out from this one.
-    line: colorOfName(name, colors.theme === "dark" ? "light" : "dark"),
+    color: seriesColor(hash(name), colors.theme),
     base: yOf(0),
     endX: frame.xOf(end),
   };

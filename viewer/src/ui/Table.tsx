@@ -10,7 +10,7 @@ import { copyText, saveFile } from "./saving";
 import { useRowWindow } from "./row-window";
 
 const INDENT = 14;
-const WIDTHS = { count: 84, number: 96, duration: 92, time: 130, share: 110, text: 0, name: 0 };
+const WIDTHS = { count: 84, number: 96, duration: 92, time: 130, share: 120, text: 0, name: 0 };
 
 export interface TableProps<Row> {
   /** Names the table in the address and its saved file. */

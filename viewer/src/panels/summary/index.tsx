@@ -1,10 +1,12 @@
 import type { Feature } from "../../kit";
+import { Findings } from "./Findings";
 import { Names } from "./Names";
 import "./summary.css";
 
 function Summary() {
   return (
     <div class="panes">
+      <Findings />
       <Names />
     </div>
   );
