@@ -105,6 +105,17 @@ def test_the_magic_records_a_cell(run_cell):
     assert count["text/plain"] == "(55, 177)"
 
 
+def test_the_kernel_stays_out_of_the_trace(run_cell):
+    run_cell("%%traceglass\nfib(1)")  # its viewer runs on
+    run_cell("""%%traceglass trace
+import threading, time
+worker = threading.Thread(target=print, args=["hello"], kwargs={"flush": True}, name="mine [1]")
+worker.start(); worker.join(); time.sleep(0.3)""")
+    sql = "SELECT DISTINCT kind, t.name FROM spans JOIN tracks t ON t.id = track_id ORDER BY 2"
+    found = run_cell(f"trace.query({sql!r}).rows()")["text/plain"]
+    assert found == str([("thread", "MainThread"), ("thread", "mine [1]")])
+
+
 def test_the_magic_keeps_marks_alone_in_a_file(run_cell, tmp_path):
     path = tmp_path / "my cell.tgr"
     run_cell(f"%%traceglass --no-calls -o '{path}'\nwith tg.span('marked'):\n    fib(5)")

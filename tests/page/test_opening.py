@@ -7,8 +7,10 @@ from support import span, write
 
 DROP = """([type, files]) => {
     const dataTransfer = new DataTransfer();
-    for (const [name, bytes] of files) dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
-    document.body.dispatchEvent(new DragEvent(type, {dataTransfer, bubbles: true, cancelable: true}));
+    for (const [name, bytes] of files) {
+        dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+    }
+    dispatchEvent(new DragEvent(type, {dataTransfer, cancelable: true}));
 }"""
 
 

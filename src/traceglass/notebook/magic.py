@@ -8,6 +8,7 @@ from types import CodeType
 from typing import Any, NoReturn
 
 import traceglass as tg
+from traceglass.notebook.kernel import open_without_kernel, outside_any_task
 from traceglass.store.cache import cache_folder
 from traceglass.store.staging import Staging
 
@@ -66,12 +67,12 @@ def _record_cell(shell: Any, line: str, cell: str) -> object:
         min_duration=options.min_duration,
     )
     try:
-        with recording:
+        with outside_any_task(), recording:
             exec(statements, *namespaces)
             return value and eval(value, *namespaces)
     finally:  # a cell that failed or was interrupted is the one worth seeing
         try:
-            trace = tg.open(recording.path)
+            trace = open_without_kernel(recording.path)
         finally:
             if scratch:
                 scratch.close()

@@ -89,7 +89,9 @@ class Viewer:
             timeout_keep_alive=120,
         )
         self._server = uvicorn.Server(config)
-        self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
+        self._thread = threading.Thread(
+            target=self._server.run, args=([listener],), name="traceglass-viewer", daemon=True
+        )
         self._thread.start()
 
     def open_browser(self) -> bool:

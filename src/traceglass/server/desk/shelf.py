@@ -36,7 +36,9 @@ def _follow(session: Session, is_closed: threading.Event) -> None:
 
 def _keep_following(session: Session, resources: ExitStack) -> None:
     is_closed = threading.Event()
-    thread = threading.Thread(target=_follow, args=(session, is_closed), daemon=True)
+    thread = threading.Thread(
+        target=_follow, args=(session, is_closed), name="traceglass-follow", daemon=True
+    )
     thread.start()
     resources.callback(thread.join, 10)
     resources.callback(is_closed.set)
