@@ -1,0 +1,45 @@
+"""Profiles and annotated code of instruction traces. Only the viewer calls these."""
+
+from dataclasses import asdict
+from typing import Any, cast
+
+from traceglass.analysis.instructions import instruction_query
+from traceglass.server.calls import Call, amount, route
+from traceglass.server.selection import scope_of
+
+_ROWS = 5000
+
+
+def _condition(call: Call) -> str:
+    scope = scope_of(call)
+    tracks = (
+        "true" if scope.tracks is None else f"track_id IN (SELECT unnest({sorted(scope.tracks)}))"
+    )
+    return f"{scope.time_condition()} AND {tracks}"
+
+
+def _with_hex(row: dict[str, Any]) -> dict[str, Any]:
+    """A browser's numbers are too short for an address."""
+    return row | {key: f"{row[key]:08x}" for key in ("pc", "target") if row.get(key) is not None}
+
+
+def _profile(call: Call) -> object:
+    from traceglass.formats.riscv.profile import Grouping, profile
+
+    by, top = cast(Grouping, str(call.given.get("by"))), amount(call.given, "limit", _ROWS)
+    rows = profile(instruction_query(call.timeline), by, top, _condition(call))
+    return {"by": by, "rows": list(map(_with_hex, rows))}
+
+
+def _annotation(call: Call) -> object:
+    from traceglass.formats.riscv.annotation import annotate
+
+    query, function = instruction_query(call.timeline), str(call.given.get("function"))
+    found = annotate(query, function, call.session.source_folders, _condition(call))
+    return asdict(found) | {"assembly": list(map(_with_hex, found.assembly))}
+
+
+ROUTES = [
+    route("POST", "instructions/profile", _profile),
+    route("POST", "instructions/annotation", _annotation),
+]
