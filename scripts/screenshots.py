@@ -19,51 +19,64 @@ CHROMIUM_FLAGS = [
 ]
 
 
-def show(browser: Browser, url: str, theme: Literal["light", "dark"], name: str) -> Page:
-    """Opens the demo with the first span of that name selected and fitted to the screen."""
+def opened(browser: Browser, url: str, theme: Literal["light", "dark"]) -> Page:
     page = browser.new_page(
-        viewport={"width": 1280, "height": 900}, device_scale_factor=2, color_scheme=theme
+        viewport={"width": 1366, "height": 900}, device_scale_factor=2, color_scheme=theme
     )
+    page.set_default_timeout(60_000)
+    page.request.post(f"{url}api/saved-view", data={"view": ""})
     page.goto(url)
-    page.locator(".summary").wait_for()
-    page.get_by_label("Search names").fill(name)
-    page.keyboard.press("Enter")
-    expect(page.locator(".details h2")).to_have_text(name)
-    page.get_by_label("Clear the search").click()
-    page.keyboard.press("f")
+    page.locator(".finding").first.wait_for()
     return page
 
 
+def open_panel(page: Page, title: str) -> None:
+    page.get_by_role("tab", name=title, exact=True).click()
+
+
 def zoom_out(page: Page, wheel: int, about_x: int) -> None:
-    page.mouse.move(about_x, 88)
-    with page.expect_response("**/api/flows?*"):
-        page.mouse.wheel(0, wheel)
+    page.locator(".axis").hover(position={"x": about_x, "y": 10})
+    page.mouse.wheel(0, wheel)
 
 
-def save(page: Page, name: str) -> None:
+def save(page: Page, name: str, part: str = "body") -> None:
     page.mouse.move(0, 0)
-    page.wait_for_timeout(1000)  # arrows are fetched after a pause
+    page.evaluate("document.activeElement.blur()")  # no focus ring in the picture
+    page.wait_for_timeout(1500)  # arrows are fetched after a pause
+    expect(page.locator("[aria-busy=true]:visible")).to_have_count(0, timeout=60_000)
     page.wait_for_selector("html[data-state=ready]", state="attached")
-    page.screenshot(path=IMAGES / name)
+    page.locator(part).screenshot(path=IMAGES / name)
     print(IMAGES / name)
 
 
 def photograph(browser: Browser, url: str) -> None:
-    page = show(browser, url, "light", "Collect garbage")
-    for worker in ("Worker 2", "Worker 3"):
-        page.get_by_role("button", name=worker).click()
-    zoom_out(page, 640, about_x=780)
-    page.keyboard.press("Escape")
-    page.evaluate("document.activeElement.blur()")  # no focus ring in the picture
+    page = opened(browser, url, "light")
+    for worker in ("Worker 1", "Worker 2", "Worker 3"):
+        page.locator(".tracks").get_by_role("button", name=worker).click()
+    page.locator(".finding .link").first.click()
+    zoom_out(page, 200, about_x=560)
     save(page, "viewer.png")
 
-    page.get_by_role("tab", name="SQL").click()
-    page.get_by_role("button", name="Run").click()
-    page.locator(".result table").wait_for()
-    page.locator(".drawer").screenshot(path=IMAGES / "sql.png")
+    open_panel(page, "Values")
+    page.get_by_role("button", name="Against a duration").click()
+    page.get_by_label("Span", exact=True).select_option("Physics")
+    page.get_by_label("Smoothing").select_option("Median")
+    save(page, "values.png", ".drawer")
 
-    page = show(browser, url, "dark", "Broad phase")
-    zoom_out(page, 1850, about_x=260)
+    open_panel(page, "SQL")
+    page.get_by_label("Examples").click()
+    page.get_by_role("menuitem", name="ten times").click()
+    page.get_by_role("grid", name="Result").wait_for()
+    save(page, "sql.png", ".drawer")
+
+    page = opened(browser, url, "dark")
+    page.get_by_label("Search names", exact=True).fill("Broad phase")
+    page.keyboard.press("Enter")
+    page.locator(".details h2").wait_for()
+    page.get_by_label("Clear the search").click()
+    page.keyboard.press("f")
+    zoom_out(page, 1850, about_x=60)
+    open_panel(page, "Flame graph")
     save(page, "selection.png")
 
 

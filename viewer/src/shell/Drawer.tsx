@@ -10,6 +10,9 @@ import { IconButton, Notice } from "../ui/controls";
 
 const MIN_HEIGHT = 90;
 
+/** Tabs fall into groups by their order: overviews, calls, other data, and tools. */
+const groupOf = (order: number) => [20, 40, 70].filter((first) => order >= first).length;
+
 function PanelBody({ panel, shown }: { panel: Panel & { supported: boolean }; shown: boolean }) {
   const { state } = useViewer();
   const [error, retry] = useErrorBoundary((thrown) => console.error(thrown)) as [
@@ -90,10 +93,11 @@ export function Drawer() {
       {open && <div class="splitter drawer-splitter" onPointerDown={resize} />}
       <div class="drawer-bar">
         <div role="tablist" aria-label="Panels" ref={tabs} onKeyDown={stepTab}>
-          {panels.map(({ id, title }) => (
+          {panels.map(({ id, title, order }, index) => (
             <button
               role="tab"
               key={id}
+              class={groupOf(order) > groupOf(panels[index - 1]?.order ?? order) ? "first" : ""}
               tabIndex={id === current?.id ? 0 : -1}
               aria-selected={isShown(id)}
               onClick={() => openPanel(state, id)}

@@ -101,6 +101,14 @@ function FlowToggle() {
   );
 }
 
+/** The spans; or, in a trace without any, what it has most of. */
+function contentsOf(counts: Record<string, number>): string {
+  const { spans = 0, events = 0, counters = 0, samples = 0 } = counts;
+  const most = Math.max(events, counters, samples);
+  if (spans > 0 || most === 0) return plural(spans, "span");
+  return plural(most, most === samples ? "sample" : most === events ? "instant" : "value");
+}
+
 export function Toolbar() {
   const { state } = useViewer();
   const { title, start, end, counts } = state.trace.value;
@@ -113,7 +121,7 @@ export function Toolbar() {
         </svg>
         <h1 title={title}>{title}</h1>
         <span class="muted">
-          {formatDuration(end - start)} · {plural(counts.spans ?? 0, "span")}
+          {formatDuration(end - start)} · {contentsOf(counts)}
         </span>
         <DiagnosticsBadge />
         <LiveControl />

@@ -103,6 +103,7 @@ function TrackName({ entry, y, shared }: { entry: Entry; y: number; shared: Shar
     bare: entry.lanes.length + entry.extras.length === 0,
     source: !node.track && node.extras.length === 0,
     fixed,
+    visited: state.visitedTrack.value === node.id,
     chosen: state.areaTracks.value?.has(node.id),
   };
   const hover = {

@@ -166,6 +166,7 @@ export function goToTrack(state: State, trackId: number): void {
   const entry = state.layout.value.byId.get(trackId);
   if (!entry) return;
   scrollToRows(state, entry, 0.25);
+  state.visitedTrack.value = trackId;
 }
 
 /** If they are out of sight, puts them that share of the way down the scrolling tracks. */

@@ -31,7 +31,7 @@ function moving(state: State, search: Search): Command[] {
 function selecting(state: State, search: Search): Command[] {
   const { area, selected } = state;
   const clear = () => {
-    area.value = null;
+    area.value = state.visitedTrack.value = null;
     act.select(state, null);
     act.highlightName(state, null);
     search.setText("");

@@ -179,6 +179,8 @@ export function createState(source: DataSource, first: Description) {
     height,
     /** Whether an area is being dragged out. */
     dragging,
+    /** The track that a link led to last. */
+    visitedTrack: signal<number | null>(null),
     pointer: signal<Point | null>(null),
     /** Whether every visible tile is drawn, and whether that has ever been so. */
     drawn: signal(false),

@@ -1,3 +1,4 @@
+import { useState } from "preact/hooks";
 import { type Column, type Diagnostic, Notice, Table, useViewer } from "../../kit";
 
 const COLUMNS: Column<Diagnostic>[] = [
@@ -15,6 +16,7 @@ const COLUMNS: Column<Diagnostic>[] = [
 
 export function Diagnostics() {
   const { diagnostics } = useViewer().state.trace.value;
+  const [chosen, setChosen] = useState<Diagnostic>();
   if (diagnostics.length === 0) {
     return (
       <Notice title="The trace was read without any trouble">
@@ -23,8 +25,17 @@ export function Diagnostics() {
     );
   }
   return (
-    <Table id="diagnostics" label="Diagnostics" columns={COLUMNS} rows={diagnostics}>
-      <h2>What was damaged or assumed</h2>
-    </Table>
+    <div class="stack">
+      <Table
+        id="diagnostics"
+        label="Diagnostics"
+        columns={COLUMNS}
+        rows={diagnostics}
+        onActivate={setChosen}
+      >
+        <h2>What was damaged or assumed</h2>
+      </Table>
+      <p class="row-in-full">{(chosen ?? diagnostics[0])?.message}</p>
+    </div>
   );
 }

@@ -38,16 +38,32 @@ function show(state: State, { ts, dur, track_id: track }: Finding): void {
   if (ts !== null) pointOut(state, ts, dur);
 }
 
-function factOf([key, value]: [string, unknown]): Fact {
-  const term = key.replace(/_ns$/, "").replaceAll("_", " ");
-  if (value === null || typeof value === "string") return [term, value];
-  if (typeof value !== "number" && typeof value !== "bigint") {
-    return [term, JSON.stringify(value, (_, v: unknown) => (typeof v === "bigint" ? `${v}` : v))];
+const termOf = (key: string) => key.replace(/_ns$/, "").replaceAll("_", " ");
+
+/** A list of records has a line for each. */
+function evidenceText(key: string, value: unknown): string {
+  if (Array.isArray(value)) {
+    const separator = value.some((each) => typeof each === "object") ? "\n" : ", ";
+    return value.map((each) => evidenceText(key, each)).join(separator);
   }
-  if (key.endsWith("_ns")) return [term, formatDuration(value)];
-  const number = Number(value);
-  return [term, formatValue(Number.isInteger(number) ? number : +number.toPrecision(4), null)];
+  if (typeof value === "number" || typeof value === "bigint") {
+    if (key.endsWith("_ns")) return formatDuration(value);
+    if (key === "ts" || typeof value === "bigint") return String(value);
+    return formatValue(Number.isInteger(value) ? value : +value.toPrecision(4), null);
+  }
+  if (typeof value !== "object") return typeof value === "string" ? value : JSON.stringify(value);
+  const fields = Object.entries(value ?? {}).filter(([, each]) => each !== null);
+  return fields.map(([name, each]) => `${termOf(name)} ${evidenceText(name, each)}`).join(" · ");
 }
+
+const factOf = ([key, value]: [string, unknown]): Fact => [
+  termOf(key),
+  evidenceText(key, value) || null,
+];
+
+/** Findings are also written for a terminal, with names between backticks. */
+const Prose = ({ text }: { text: string }) =>
+  text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code>{part}</code> : part));
 
 function FindingRow({ finding }: { finding: Finding }) {
   const { state } = useViewer();
@@ -63,17 +79,25 @@ function FindingRow({ finding }: { finding: Finding }) {
       <div>
         {hasPlace ? (
           <button class="link" title="Show it on the timeline" onClick={() => show(state, finding)}>
-            <span class="message">{message}</span>{" "}
+            <span class="message">
+              <Prose text={message} />
+            </span>{" "}
             <span class="place">
               {ts === null
                 ? "Show"
-                : `Show ${formatTime(ts - state.trace.value.start, 0, dur && dur / 10n)}`}
+                : `Show at ${formatTime(ts - state.trace.value.start, 0, dur && dur / 10n)}`}
             </span>
           </button>
         ) : (
-          <p class="message">{message}</p>
+          <p class="message">
+            <Prose text={message} />
+          </p>
         )}
-        {advice && <p class="muted">{advice}</p>}
+        {advice && (
+          <p class="muted">
+            <Prose text={advice} />
+          </p>
+        )}
         {open && <Facts facts={evidence.map(factOf)} />}
       </div>
       {evidence.length > 0 && (

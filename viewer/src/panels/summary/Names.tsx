@@ -16,6 +16,7 @@ const COLUMNS: Column<Name>[] = [
     title: "Share",
     help: "Of all self time",
     kind: "share",
+    width: 140,
     value: (row) => row.share,
   },
   { id: "self", title: "Self time", kind: "duration", value: (row) => row.self },

@@ -1,13 +1,14 @@
-import type { Feature } from "../../kit";
+import { type Feature, useViewer } from "../../kit";
 import { Findings } from "./Findings";
 import { Names } from "./Names";
 import "./summary.css";
 
 function Summary() {
+  const { counts } = useViewer().state.trace.value;
   return (
     <div class="panes">
       <Findings />
-      <Names />
+      {Boolean(counts.spans) && <Names />}
     </div>
   );
 }
