@@ -31,9 +31,10 @@ def _record(path: Path) -> None:
 
 def _simulated_log() -> str:
     """What GstShark would log of the slow branch."""
-    records, starts, free = [], [], 0
+    records, sends, starts, free = [], [], [], 0
     for frame in range(70):
-        sent = max(frame * 1000 * _MS // 30, starts[frame - 9] if frame > 8 else 0)
+        sent = max(frame * 1000 * _MS // 30, starts[frame - 9] + _MS // 10 if frame > 8 else 0)
+        sends.append(sent)
         starts.append(start := max(sent + _MS // 10, free))
         free = start + 50 * _MS + hash((frame,)) % _MS
         for pad, ts in (("camera", sent), ("q_in", start), ("detect", free)):
@@ -44,6 +45,9 @@ def _simulated_log() -> str:
         level = f"size_buffers={waiting}, max_size_buffers=8, size_bytes={waiting * 1000}"
         records.append((start, f"queuelevel, queue=q_in, {level}, size_time=0"))
         records.append((free, f"proctime, element=detect, time={free - start}"))
+    for start in starts:
+        latest = max(sent for sent in sends if sent < start)
+        records.append((start, f"proctime, element=q_in, time={start - latest}"))
     return "".join(
         f"0:00:{ts / 1e9:012.9f} 1 0x1 TRACE GST_TRACER :0:: {text};\n".replace("=", "=(string)")
         for ts, text in sorted(records)
