@@ -33,7 +33,7 @@ static struct {
 
 static const char main_name[] = "trace.txt";
 static char root[PATH_MAX / 2], folder[PATH_MAX - 2 * NAME_BYTES];
-static long long origin;
+static long long origin, search_start, search_end;
 static __thread size_t inherited_bytes;
 
 /* Not through dlsym, which may allocate: allocators read their settings with getenv. */
@@ -70,17 +70,25 @@ static int prefers_itt(void) {
   return value && *value == '1';
 }
 
-EXPORTED char* getenv(const char* name) {
-  if (strcmp(name, "OPENCV_TRACE") == 0 && prefers_itt() &&
-      dl_iterate_phdr(look_for_itt, __builtin_return_address(0)) == 1)
-    return NULL;
-  return variable(name);
-}
-
 static long long now(void) {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
   return time.tv_sec * 1000000000LL + time.tv_nsec;
+}
+
+EXPORTED char* getenv(const char* name) {
+  if (strcmp(name, "OPENCV_TRACE") != 0 || !prefers_itt()) return variable(name);
+  search_start = now();
+  int has_itt = dl_iterate_phdr(look_for_itt, __builtin_return_address(0)) == 1;
+  search_end = now();
+  return has_itt ? NULL : variable(name);
+}
+
+/* OpenCV starts its clock, reads OPENCV_TRACE unless an older release already has, and opens the
+ * main file. */
+static long long when_clock_started(void) {
+  long long time = now();
+  return time - search_end < 10000000 ? time - (search_end - search_start) : time;
 }
 
 static void make_folder(long long since) {
@@ -139,9 +147,9 @@ static FILE* open_file(const char* function, const char* path, const char* mode)
     return real(path, mode);
 
   const char* name = path + size + 1;
-  if (strcmp(name, main_name) == 0) { /* OpenCV has just started its clock */
+  if (strcmp(name, main_name) == 0) {
     if (!origin) pthread_atfork(before_fork, NULL, after_fork_in_child);
-    origin = now();
+    origin = when_clock_started();
     memcpy(root, shared, size + 1);
     make_folder(0);
   }
