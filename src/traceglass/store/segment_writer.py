@@ -18,7 +18,7 @@ from traceglass.model.tables import TILE_ROOTS, Column, Table
 from traceglass.store import arrays
 from traceglass.store.manifest import Segment, part_file, tiles_file
 
-_FEW_VALUES = ("site", "depth", "parent_distance")
+_FEW_VALUES = ("site", "depth", "parent_distance", "cycles")
 _MOSTLY_REPEATED = ("track_id", "child_dur", "extra_rows")  # zstd alone does best on these
 _SEARCHED_BY = ("id", "track_id", "ts", "from_id", "to_id", "from_ts", "to_ts")
 _WRITEBACK_BYTES = 1 << 20
@@ -31,6 +31,8 @@ def _encoding(column: Column) -> str | None:
         return None
     if column.type == "json":
         return "DELTA_BYTE_ARRAY"  # neighbours start with the same keys
+    if column.name.endswith("_bits"):
+        return "PLAIN"  # bit patterns repeat, but their differences mean nothing
     is_smooth = column.type in ("int32", "int64") and column.name not in _MOSTLY_REPEATED
     return "DELTA_BINARY_PACKED" if is_smooth else "PLAIN"
 
