@@ -74,10 +74,9 @@ def opened(
 def _warn(session: Session) -> None:
     timeline = session.timeline
     if problems := [each for each in timeline.diagnostics if each.severity != "info"]:
-        from traceglass.report.terminal import console, diagnostic_line
+        from traceglass.report.terminal import console, diagnostic_lines
 
-        for each in problems:
-            line = diagnostic_line(each, timeline.sources[each.source_id].name)
+        for line in diagnostic_lines(problems, lambda i: timeline.sources[i].name):
             console(stderr=True).print(line, soft_wrap=True)
 
 

@@ -9,7 +9,7 @@ from rich.text import Text
 from traceglass.model.diagnostics import Diagnostic
 from traceglass.model.findings import Finding
 from traceglass.model.times import format_duration
-from traceglass.report.terminal import _SEVERITY_STYLES, cell, diagnostic_line, make_table
+from traceglass.report.terminal import _SEVERITY_STYLES, cell, diagnostic_lines, make_table
 
 
 def _label(key: str) -> str:
@@ -86,5 +86,5 @@ def print_findings(
         _print_evidence(finding.evidence, out)
     if diagnostics:
         out.print()
-    for each in diagnostics:
-        out.print(diagnostic_line(each, source_name(each.source_id)), soft_wrap=True)
+    for line in diagnostic_lines(diagnostics, source_name):
+        out.print(line, soft_wrap=True)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import dataclasses
 import shutil
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -66,6 +67,21 @@ def diagnostic_line(diagnostic: Diagnostic, source_name: str | None = None) -> T
     )
 
 
+def diagnostic_lines(
+    diagnostics: Iterable[Diagnostic], source_name: Callable[[int], str | None]
+) -> Iterator[Text]:
+    """What several sources say alike, such as the logs of 32 cores, is said once."""
+    alike: dict[tuple[str, str], list[Diagnostic]] = {}
+    for each in diagnostics:
+        alike.setdefault((each.code, each.message), []).append(each)
+    for first, *others in alike.values():
+        name = source_name(first.source_id)
+        if name and others:
+            name += f" and {len(others)} more"
+        total = first.count + sum(each.count for each in others)
+        yield diagnostic_line(dataclasses.replace(first, count=total), name)
+
+
 def _contents(summary: Summary) -> str:
     singular = {"processes": "process", "losses": "loss", "unfinished spans": "unfinished span"}
     words = {"events": "instants", "counters": "counter values", "unfinished": "unfinished spans"}
@@ -123,6 +139,6 @@ def print_summary(summary: Summary, out: Console) -> None:
     )
     if summary.diagnostics:
         out.print()
-    for diagnostic in summary.diagnostics:
-        name = summary.sources[diagnostic.source_id].name if len(summary.sources) > 1 else None
-        out.print(diagnostic_line(diagnostic, name), soft_wrap=True)
+    names = [source.name if len(summary.sources) > 1 else None for source in summary.sources]
+    for line in diagnostic_lines(summary.diagnostics, names.__getitem__):
+        out.print(line, soft_wrap=True)

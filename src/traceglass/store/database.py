@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+import pyarrow.parquet as pq
 
 from traceglass.formats._registry import formats_of
 from traceglass.model.cancelling import stopped_by
 from traceglass.model.errors import QueryError
 from traceglass.store.cache import give_up_on
+from traceglass.store.files import reading
 from traceglass.store.timeline import Timeline
 from traceglass.store.views import file_pattern, literal, view_statements
 
@@ -26,6 +28,12 @@ class Database:
     """A confined one reaches no file but those of the timeline."""
 
     def __init__(self, timeline: Timeline, *, confined: bool = False) -> None:
+        self._paths = [
+            segment.folder / name
+            for source in timeline.sources
+            for segment in source.segments
+            for name in segment.files
+        ]
         self._spill = tempfile.TemporaryDirectory(prefix="traceglass-sql-")
         self._connection = duckdb.connect(
             config={
@@ -48,7 +56,7 @@ class Database:
             for make_views in filter(None, (each.make_views for each in formats)):
                 execute(make_views(lambda sql: execute(sql).fetchall()))
             if confined:
-                execute(";\n".join(_confinement(timeline)))
+                execute(";\n".join(_confinement(self._paths)))
         except duckdb.Error as error:
             raise give_up_on(timeline.sources[0].segments[0].folder.parent, error) from None
 
@@ -63,9 +71,17 @@ class Database:
         except (duckdb.Error, RuntimeError) as error:
             if type(error) is RuntimeError and str(error) == "Query interrupted":  # by Ctrl-C
                 raise KeyboardInterrupt from None
+            self._raise_if_damaged(str(error))
             raise QueryError(str(error)) from None
         finally:
             cursor.close()
+
+    def _raise_if_damaged(self, message: str) -> None:
+        """A file that a failed query names may be at fault, and not the query."""
+        for path in self._paths:
+            if path.suffix == ".parquet" and str(path) in message:
+                with reading(path):
+                    pq.read_metadata(path)
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
         with self.cursor() as cursor:
@@ -94,13 +110,7 @@ class Database:
             raise QueryError(f"the viewer may not call {min(refused)}(); `traceglass query` may")
 
 
-def _confinement(timeline: Timeline) -> list[str]:
-    paths: list[Path] = [
-        segment.folder / name
-        for source in timeline.sources
-        for segment in source.segments
-        for name in segment.files
-    ]
+def _confinement(paths: list[Path]) -> list[str]:
     allowed = {spelling for path in paths for spelling in (str(path), file_pattern(path))}
     return [
         f"SET allowed_paths = [{', '.join(map(literal, allowed))}]",

@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+import duckdb
+
 from traceglass.model.tables import (
     METADATA,
     RESERVED_TABLES,
@@ -123,6 +125,12 @@ class _SourceSql:
         )
 
 
+def _create_view(name: str, select: str) -> str:
+    # Binding reads every file's footer, and a query needs few of the views. DuckDB 1 cannot wait.
+    lazily = "" if duckdb.__version__.startswith("1.") else "WITH (defer_binding)"
+    return f"CREATE VIEW {name} {lazily} AS {select}"
+
+
 def _stored_views(timeline: Timeline) -> Iterator[str]:
     selects: dict[str, list[str]] = {}
     for source_id, source in enumerate(timeline.sources):
@@ -131,7 +139,7 @@ def _stored_views(timeline: Timeline) -> Iterator[str]:
             if table.name not in selects or source.parts(table.name):
                 selects.setdefault(table.name, []).append(sql.select(table))
     for name, parts in selects.items():
-        yield f"CREATE VIEW stored.{identifier(name)} AS {_union(parts)}"
+        yield _create_view(f"stored.{identifier(name)}", _union(parts))
 
 
 def _union(selects: Sequence[str]) -> str:
@@ -218,10 +226,10 @@ def _typed_views(timeline: Timeline) -> dict[str, str]:
 def view_statements(timeline: Timeline) -> Iterator[str]:
     yield "CREATE SCHEMA stored"
     yield from _stored_views(timeline)
-    yield """
-        CREATE VIEW stored.names AS
+    names = """
         SELECT id AS site, name, nullif(category, '') AS category, nullif(file, '') AS file,
             nullif(line, 0) AS line, nullif(color, 0) AS color
         FROM stored.sites"""
+    yield _create_view("stored.names", names)
     for name, select in (_public_views(timeline) | _typed_views(timeline)).items():
-        yield f"CREATE VIEW {identifier(name)} AS {select}"
+        yield _create_view(identifier(name), select)
