@@ -35,6 +35,7 @@ format: setup
 
 bench: setup
 	scripts/system-packages
+	python -m compileall -q src # as in an installed package
 	python benchmarks/run.py $(ARGS)
 
 setup: .venv/.built

@@ -73,9 +73,13 @@ void TableWriter::add_typed(int64_t id, TrackId track, const Event& event) {
         column.put(fields.get<int64_t>());
         break;
       case Type::text:
-      case Type::json:
-        column.put(std::string_view(valid_utf8(fields.take(fields.varint()))));
+      case Type::json: {
+        std::string_view text = fields.take(fields.varint());
+        uint8_t bits = 0;
+        for (char each : text) bits |= static_cast<uint8_t>(each);
+        bits < 0x80 ? column.put(text) : column.put(std::string_view(valid_utf8(text)));
         is_full |= column.values.size() > kBatchBytes;
+      }
     }
   }
   end_row();

@@ -1,5 +1,6 @@
 """The command line. Each module in `verbs` is one verb, and holds a function of its name."""
 
+import gc
 import os
 import pkgutil
 import signal
@@ -75,6 +76,7 @@ def _fail(message: str) -> int:
 def main() -> NoReturn:
     # So that `kill` also removes what is half written.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    gc.set_threshold(100_000)  # loading modules makes many objects and no garbage
     try:
         status = _run(sys.argv[1:])
         sys.stdout.flush()
@@ -89,4 +91,5 @@ def main() -> NoReturn:
         # Python would try the broken output again as it exits, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 0 if isinstance(error, BrokenPipeError) else _fail(str(error))
+    gc.freeze()  # spares the exit a search through all of them
     sys.exit(status)

@@ -6,8 +6,16 @@ from typing import NamedTuple
 from traceglass.model.errors import UsageError
 
 # Under one parent: threads before what describes them.
-_KIND_ORDER = {"global": 0, "thread": 2, "process": 3, "counter": 4, "async": 5, "pad": 5}
-_KIND_ORDER["tasks"] = 6  # every task of a kernel trace: after the processes that left marks
+_KIND_ORDER = {
+    "global": 0,
+    "thread": 2,
+    "process": 3,
+    "counter": 4,
+    "element": 4,
+    "async": 5,
+    "pad": 5,
+    "tasks": 6,  # every task of a kernel trace: after the processes that left marks
+}
 
 
 class Track(NamedTuple):
