@@ -32,12 +32,12 @@ def listed_sources(catalog: Catalog, chosen: str) -> dict[str, list[int]]:
     return {chosen: list(range(len(catalog.timeline.sources)))} if chosen else catalog.recorded()
 
 
-def _task_test(catalog: Catalog, track_ids: Sequence[int]) -> str:
+def _task_test(catalog: Catalog, track_ids: Sequence[int], task: str = "_task") -> str:
     tests = [f"_track IN ({', '.join(map(str, track_ids))})"]
     for track in catalog.timeline.tracks:
         if track.id in track_ids and track.tid is not None:
             in_process = "" if track.pid is None else f" AND coalesce(_pid = {track.pid}, true)"
-            tests.append(f"_source = {track.source_id} AND _task = {track.tid}{in_process}")
+            tests.append(f"_source = {track.source_id} AND {task} = {track.tid}{in_process}")
     return f"coalesce({' OR '.join(tests)}, false)"
 
 
@@ -54,7 +54,13 @@ def _tests(catalog: Catalog, wanted: Filter) -> dict[str, str]:
 
 def kept_rows(catalog: Catalog, wanted: Filter) -> str:
     """A query for the `id` and `ts` of the listed rows that pass."""
-    tests = list(_tests(catalog, wanted).values())
+    by_facet = _tests(catalog, wanted)
+    has_switches = any("sched_switch" in catalog.own_views(table) for table in catalog.tables)
+    if wanted.tasks and "tasks" not in wanted.hidden and has_switches and not wanted.table:
+        # The switch to a task is logged by the one before it, and is still part of its story.
+        switch_in = _task_test(catalog, wanted.tasks, "TRY_CAST(next_pid AS BIGINT)")
+        by_facet["tasks"] = f"({by_facet['tasks']} OR {switch_in})"
+    tests = list(by_facet.values())
     if wanted.expression.strip():
         tests.append(as_sql(wanted.expression, c_logic=True))
     fields = ["_id", *named_fields(catalog, tests)]
@@ -87,5 +93,6 @@ def hidden_derived_rows(catalog: Catalog, wanted: Filter, table: str) -> str | N
         hidden += f"""
             UNION ALL SELECT s.id FROM stored.spans s
             JOIN stored.tracks k ON k.id = s.track_id AND k.kind = 'cpu'
-            WHERE (k.source_id, k.cpu, s.ts) IN (SELECT (_source, _cpu, ts) {failing("task_runs")})"""
+            WHERE (k.source_id, k.cpu, s.ts)
+                IN (SELECT (_source, _cpu, ts) {failing("task_runs")})"""
     return hidden

@@ -151,9 +151,7 @@ def explained(catalog: Catalog, parts: Sequence[Part]) -> Iterator[None]:
         yield
     except QueryError as error:
         message = re.split(r"\n+LINE \d+:", str(error))[0]
-        unknown = re.search(
-            r'Referenced (?:column|table) "?(.+?)"? (?:was )?not found', message
-        )
+        unknown = re.search(r'Referenced (?:column|table) "?(.+?)"? (?:was )?not found', message)
         unknown = unknown or re.search(r'Column "([^"\n]+)" referenced that exists in', message)
         if unknown:
             events = [part.event for part in parts if part.event] or [

@@ -65,7 +65,7 @@ def _for_predicate(column: pa.Array) -> NDArray[Any]:
     coded = pc.dictionary_encode(column)
     texts = coded.dictionary.to_pylist()
     is_short = max(map(len, texts)) <= _LONGEST_FIXED_TEXT
-    return np.array(texts, str if is_short else object)[numbers(coded.indices)]
+    return np.array(texts, str if is_short else object).take(numbers(coded.indices))
 
 
 class Selector:

@@ -157,4 +157,4 @@ def as_tuple(shapes: Shapes) -> tuple[Shape, ...]:
     for each in listed:
         if type(each) not in (Mark, Line, Box, Polygon, Label):
             raise TypeError(f"{each!r} is not a Mark, a Line, a Box, a Polygon or a Label")
-    return tuple(listed)  # type: ignore[arg-type]
+    return tuple(listed)

@@ -44,8 +44,9 @@ def _load(origin: str, watched: list[str]) -> object:
 def _neighbours(files: list[str], error: BaseException | None) -> list[str]:
     """The modules beside the plugin that it imported, or failed to."""
     loaded = [getattr(module, "__file__", None) for module in list(sys.modules.values())]
-    loaded += [frame.filename for frame in traceback.extract_tb(error and error.__traceback__)]
-    loaded.append(getattr(error, "filename", None))
+    if error is not None:
+        loaded += [frame.filename for frame in traceback.extract_tb(error.__traceback__)]
+        loaded.append(getattr(error, "filename", None))
     folders = {Path(file).parent for file in files}
     return [file for file in loaded if isinstance(file, str) and Path(file).parent in folders]
 

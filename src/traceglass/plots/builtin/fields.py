@@ -22,10 +22,12 @@ def latency(
     a: str, a_field: str, b: str, b_field: str, *, on: tuple[Where, ...] = ON_CPUS_AND_TASKS
 ) -> Plot:
     """A tick at each B, as long as the time since the latest A whose field had the same value."""
+    # A switch is logged by the task that leaves, but the wait was that of the one it names.
+    task = _quoted(b_field) if b_field.endswith("pid") else None
     return IntervalPlot(
         f"Latency {a}{a_field and ':'}{a_field} → {b}{b_field and ':'}{b_field}",
         Events(a, key=_quoted(a_field) if a_field else None),
-        Events(b, key=_quoted(b_field) if b_field else None),
+        Events(b, key=_quoted(b_field) if b_field else None, task=task),
         nested=False,
         longest=True,
         min_bins=0,

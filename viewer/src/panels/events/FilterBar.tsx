@@ -76,7 +76,7 @@ function FacetDialog(props: { filter: Filter; facet: Facet; onClose: () => void 
     filter.hidden.value = hides ? [...others, facet] : others;
   };
   return (
-    <Dialog title={`Filter by ${TITLES[facet].slice(0, -1)}`} onClose={props.onClose}>
+    <Dialog title={TITLES[facet]} onClose={props.onClose}>
       <div class="events-facet">
         <Choice<boolean>
           label="What ticking does"
@@ -119,7 +119,7 @@ function Expression({ filter }: { filter: Filter }) {
       <Icon name="filter" />
       <input
         aria-label="Filter by fields"
-        placeholder="Fields, as in: size > 4096 && name <> 'x'"
+        placeholder="Fields, as in: size > 4096 && event != 'free'"
         autocomplete="off"
         spellcheck={false}
         value={text}

@@ -1,0 +1,1 @@
+from viewer.fixtures import serve, view  # noqa: F401
