@@ -1,7 +1,9 @@
 import json
 import random
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support import event, run, span, write
@@ -96,3 +98,11 @@ def test_the_table(tmp_path):
     shown = run("diagnose", write(tmp_path / "game.json", game())).stdout
     assert "warning: slow frame: Compile (at 400 ms for 54.9 ms)" in shown
     assert "`Compile` took 45.0 ms of it" in shown
+
+
+def test_the_guides_example(tmp_path):
+    guide = (Path(__file__).parents[2] / "docs" / "analyses.md").read_text()
+    (code,) = re.findall("```python\n(.*?)```", guide, re.DOTALL)
+    write(tmp_path / "trace.json.gz", game())
+    shown = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+    assert shown.endswith("25 54925000 Compile\n")

@@ -1,6 +1,7 @@
 import json
 import random
 import statistics
+from itertools import pairwise
 
 import pytest
 from support import event, run, span, write
@@ -35,7 +36,7 @@ def test_the_figures_of_random_frames(opened, seed):
     ):
         frames = trace.frames("tick", budget="600us", **scope)
         times = sorted(each["dur"] * US for each in chosen)
-        gaps = [(b["ts"] - a["ts"]) * US for a, b in zip(chosen, chosen[1:], strict=False)]
+        gaps = [(b["ts"] - a["ts"]) * US for a, b in pairwise(chosen)]
         assert (frames.count, frames.median) == (len(times), statistics.median(times))
         assert sum(time <= frames.p99 for time in times) >= 0.99 * len(times)
         assert sum(time < frames.p99 for time in times) < 0.99 * len(times)
@@ -107,7 +108,7 @@ def test_the_command_line(tmp_path):
     shown = run("frames", path, "--budget", "20ms").stdout
     assert "40 frames: spans named Frame, on Game 1" in shown
     assert "1 (2.5%) over the budget of 20.0 ms" in shown
-    assert shown.splitlines()[-1].split() == "+45.0 ms 45.0 ms none 1 0 Compile".split()
+    assert " ".join(shown.splitlines()[-1].split()) == "+45.0 ms 45.0 ms none 1 0 Compile"
     result = json.loads(run("frames", path, "--span", "Draw", "--format", "json").stdout)
     assert result["slowest"][0]["differences"][0]["name"] == "Compile"
     assert len(run("frames", path, "--format", "csv").stdout.splitlines()) == 41

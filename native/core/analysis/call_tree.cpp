@@ -39,6 +39,11 @@ void CallTree::add_switches(const Source& source, std::span<const int32_t> track
   }
 }
 
+// The work for each span is inlined here, and what is rare is kept out.
+[[gnu::flatten]] void CallTree::feed(const Source& source, const SpanRows& rows) {
+  walk_.feed(source, rows, *this);
+}
+
 bool CallTree::end_pass() {
   walk_.close(*this);
   if (!locating_pass_) return sum_tags(), false;
@@ -65,7 +70,7 @@ NodeId CallTree::child_of(NodeId parent, NameId name, int64_t site) {
   });
 }
 
-void CallTree::begin_track(const Source& source, int32_t track) {
+[[gnu::noinline]] void CallTree::begin_track(const Source& source, int32_t track) {
   ++track_;
   id_base_ = source.id_base;
   track_time_ = 0;
@@ -84,7 +89,9 @@ void CallTree::enter(Open& open, Open* parent, std::string_view args) {
   if (parent) caller = parent->node, open.tags = parent->tags;
   if (!regions_.all.empty()) caller = join_regions(open, parent, caller);
   if (open.part == Part::outside) return;
-  if (caller != kNone) open.node = child_of(caller, open.call.name, id_base_ + open.call.site);
+  if (caller != kNone)
+    open.node = child_of(caller, open.call.name, id_base_ + open.call.site),
+    __builtin_prefetch(&nodes[open.node], 1);
   if (!args.empty() || absences_) add_figures(open, args);
   if (locating_pass_ && open.own_region != kNone) {
     regions_.all[open.own_region] = {.ts = open.call.ts,
@@ -97,7 +104,7 @@ void CallTree::enter(Open& open, Open* parent, std::string_view args) {
 }
 
 // Gives the node of the call's true parent.
-NodeId CallTree::join_regions(Open& open, const Open* parent, NodeId caller) {
+[[gnu::noinline]] NodeId CallTree::join_regions(Open& open, const Open* parent, NodeId caller) {
   open.own_region = regions_.opened_by(open.call.id);
   RegionId body_of = parent ? parent->own_region : kNone;
   if (parent) open.region = parent->region;
@@ -115,7 +122,7 @@ NodeId CallTree::join_regions(Open& open, const Open* parent, NodeId caller) {
   return caller;
 }
 
-void CallTree::add_figures(Open& open, std::string_view args) {
+[[gnu::noinline]] void CallTree::add_figures(Open& open, std::string_view args) {
   const SpanFigures& figures = figure_reader_.read(args);
   const uint32_t outer_tags = open.tags;
   // A tag's time is that of its outermost counted calls.
@@ -147,6 +154,13 @@ void CallTree::add_tagged(const Open& open, uint32_t tag, int64_t time) {
   tagged_by_region_[tag][open.region] += time;
 }
 
+[[gnu::noinline]] void CallTree::add_self_to_tags(const Open& open, int64_t self) {
+  for_each_bit(open.tags, [&](size_t tag) {
+    if (tag >= tags.size()) tags.resize(tag + 1), tagged_by_region_.resize(tag + 1);
+    tags[tag].self.add(open.node, self);
+  });
+}
+
 void CallTree::leave(Open& open, Open* parent) {
   if (locating_pass_ || open.part == Part::outside) return;
   Node& node = nodes[open.node];
@@ -157,10 +171,7 @@ void CallTree::leave(Open& open, Open* parent) {
     const int64_t self = open.self.of(range_, call);
     node.calls.add(call.id, time, self);
     durations.add(open.node, time);
-    for_each_bit(open.tags, [&](size_t tag) {
-      if (tag >= tags.size()) tags.resize(tag + 1), tagged_by_region_.resize(tag + 1);
-      tags[tag].self.add(open.node, self);
-    });
+    if (open.tags) add_self_to_tags(open, self);
   } else {
     node.context += time;
     node.unfinished += call.is_unfinished && range_.selects(call);
@@ -171,12 +182,12 @@ void CallTree::leave(Open& open, Open* parent) {
   if (range_.fit == Fit::clipped) parent->self.note_child(range_, call);
 }
 
-void CallTree::touch(NodeId node) {
+[[gnu::noinline]] void CallTree::touch(NodeId node) {
   nodes[node].last_track = track_;
   touched_.push_back(node);
 }
 
-void CallTree::end_track() {
+[[gnu::noinline]] void CallTree::end_track() {
   nodes[kRoot].context += track_time_;
   if (per_thread_) nodes[track_root_].context = nodes[track_root_].thread_time = track_time_;
   for (NodeId id : touched_) {

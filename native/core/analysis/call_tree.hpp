@@ -20,12 +20,13 @@ struct TooManyPaths : std::runtime_error {
 };
 
 // A parent always comes before its children.
-struct Node {
+struct alignas(64) Node {
+  // What each call changes is in the first cache line.
+  Figures calls = {};
+  uint32_t last_track = kNone;
   NodeId parent = kNone;
   NameId name = kNone;
-  uint32_t last_track = kNone;
   bool is_thread = false;
-  Figures calls = {};
   int64_t context = 0;  // the counted time inside calls that do not count themselves
   int64_t unfinished = 0;
   int64_t thread_time = 0;  // that of all the threads on which it ran
@@ -58,7 +59,7 @@ class CallTree {
   void set_far_parents(std::span<const int64_t> children, std::span<const int64_t> parents);
   void add_switches(const Source& source, std::span<const int32_t> track,
                     std::span<const int64_t> ts, std::span<const int64_t> dur);
-  void feed(const Source& source, const SpanRows& rows) { walk_.feed(source, rows, *this); }
+  void feed(const Source& source, const SpanRows& rows);
   bool end_pass();
   // The times that the next pass must read: a region's bodies count wherever they lie.
   std::pair<int64_t, int64_t> reach() const { return reach_; }
@@ -98,6 +99,7 @@ class CallTree {
 
   NodeId child_of(NodeId parent, NameId name, int64_t site);
   NodeId join_regions(Open& open, const Open* parent, NodeId caller);
+  void add_self_to_tags(const Open& open, int64_t self);
   void add_figures(Open& open, std::string_view args);
   void add_tagged(const Open& open, uint32_t tag, int64_t time);
   void touch(NodeId node);

@@ -59,6 +59,8 @@ class _Part:
             track, ts = map(self.metadata.schema.names.index, ("track_id", "ts"))
             self.sizes = [group.num_rows for group in groups]
             self.tracks = [self._bounds(group.column(track)) for group in groups]
+            has_ids = self.metadata.schema.names[0] == "id"
+            self._ids = [self._bounds(group.column(0)) for group in groups if has_ids]
             self.starts = [self._bounds(group.column(ts))[0] for group in groups]
         self.reach = [NO_END] * len(groups)
         """No statistic says when a group's last span ends, so reading the group finds out."""
@@ -68,10 +70,22 @@ class _Part:
         statistics = column.statistics
         return (statistics.min_raw, statistics.max_raw) if statistics else (NO_START, NO_END)
 
+    def _implied(self, groups: list[int]) -> Batch:
+        """The columns that the statistics tell, and so need no decoding."""
+        rows = sum(self.sizes[group] for group in groups)
+        track, last_track = self.tracks[groups[0]][0], self.tracks[groups[-1]][1]
+        if track != last_track or not self._ids or groups[-1] - groups[0] >= len(groups):
+            return {}
+        first, last = self._ids[groups[0]][0], self._ids[groups[-1]][1]
+        ids = {"id": np.arange(first, last + 1)} if last - first + 1 == rows else {}
+        return ids | {"track_id": np.full(rows, track, np.int32)}
+
     def read(self, groups: list[int], columns: Sequence[str]) -> Batch:
         with reading(self.path):
             with pq.ParquetFile(self.path, metadata=self.metadata, pre_buffer=False) as file:
-                batch = _to_batch(file.read_row_groups(groups, list(columns), use_threads=False))
+                batch = self._implied(groups)
+                stored = [name for name in columns if name not in batch]
+                batch |= _to_batch(file.read_row_groups(groups, stored, use_threads=False))
             if NO_END in (self.reach[group] for group in groups):
                 ends = batch["ts"]
                 if "dur" in batch:

@@ -26,6 +26,7 @@ from traceglass.store.timeline import Timeline
 Mode = Literal["top-down", "bottom-up", "flat"]
 
 _NO_LIMIT = 2**62
+_SWITCHES = ("track_id", "ts", "dur")
 _TALLIES = ("on_cpu", "off_cpu", "skipped", "tag")
 
 
@@ -70,9 +71,9 @@ class CallTree:
         for scan in scans:
             switches = scan.source.tables.get("context_switches")
             if switches and "dur" in switches.column_names:
-                for batch in scan.rows("context_switches", ("track_id", "ts", "dur")):
+                for batch in scan.rows("context_switches", _SWITCHES):
                     with scan.checking():
-                        self.native.add_switches(scan.native, *batch.values())
+                        self.native.add_switches(scan.native, *(batch[name] for name in _SWITCHES))
         feed_spans(self.native, scans, with_figures=True)
 
     def _add_far_parents(self, scans: list[SourceScan]) -> None:
