@@ -76,6 +76,8 @@ CALLED void sweep(int core) {
 
 /* The simulator sets the stack pointer, and passes the number of the core. */
 void _start(int core) {
+  __asm__ volatile(".option push; .option norelax; la gp, __global_pointer$; .option pop" ::
+                       : "memory");
   noise += core;
   for (;;) sweep(core);
 }

@@ -47,4 +47,5 @@ FORMAT = Format(
     read=_read,
     views=VIEWS,
     diagnose=_diagnose,
+    explains_spans=True,
 )

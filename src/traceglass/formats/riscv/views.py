@@ -18,8 +18,8 @@ def _value(slot: str) -> str:
 
 def _effect(slot: str, kind: str) -> str:
     register = "NULL" if slot == "address" else f"nullif(c.{slot}, '')"
-    effect = f"{{'kind': {kind}, 'register': {register}::VARCHAR, 'value': {_value(slot)}}}"
-    return f"IF({has_slot('c.logged', slot)}, {effect}, NULL)"
+    fields = f"'kind': {kind}, 'register': {register}::VARCHAR, 'value': {_value(slot)}"
+    return f"IF({has_slot('c.logged', slot)}, {{{fields}, 'digits': NULL::VARCHAR}}, NULL)"
 
 
 _EFFECTS = ", ".join(
@@ -33,9 +33,6 @@ _EFFECTS = ", ".join(
     }.items()
 )
 _FRAMES = '[{"function": "VARCHAR", "file": "VARCHAR", "line": "INTEGER"}]'
-_JOINED = """
-    stored.instructions i JOIN stored.riscv_code c USING (site)
-    JOIN stored.riscv_cores k ON k.track_id = i.track_id"""
 
 VIEWS = f"""
     DROP VIEW riscv_code_lookup;
@@ -69,15 +66,17 @@ VIEWS = f"""
     JOIN stored.riscv_cores k ON k.track_id = i.track_id;
 
     CREATE VIEW instruction_effects AS
-    SELECT core, ts, cycle, pc, effect.kind, effect.register, effect.value, NULL::VARCHAR AS digits,
-        instruction_id
+    WITH extra AS (
+        SELECT track_id, ts, cycle, list({{
+            'kind': kind, 'register': nullif(register, ''),
+            'value': TRY_CAST('0x' || digits AS UBIGINT),
+            'digits': IF(length(digits) > 16, digits, NULL)}}) AS effects
+        FROM stored.riscv_extra_effects GROUP BY ALL)
+    SELECT core, ts, cycle, pc, effect.*, instruction_id
     FROM (
-        SELECT k.core, i.ts, i.cycle, c.pc, i.id AS instruction_id, unnest([{_EFFECTS}]) AS effect
-        FROM {_JOINED})
-    WHERE effect IS NOT NULL
-    UNION ALL
-    SELECT k.core, i.ts, i.cycle, c.pc, e.kind, nullif(e.register, ''),
-        TRY_CAST('0x' || e.digits AS UBIGINT), IF(length(e.digits) > 16, e.digits, NULL), i.id
-    FROM {_JOINED}
-    JOIN stored.riscv_extra_effects e
-        ON e.track_id = i.track_id AND e.ts = i.ts AND e.cycle = i.cycle"""
+        SELECT k.core, i.ts, i.cycle, c.pc, i.id AS instruction_id,
+            unnest(list_concat([{_EFFECTS}], coalesce(e.effects, []))) AS effect
+        FROM stored.instructions i JOIN stored.riscv_code c USING (site)
+        JOIN stored.riscv_cores k ON k.track_id = i.track_id
+        LEFT JOIN extra e ON e.track_id = i.track_id AND e.ts = i.ts AND e.cycle = i.cycle)
+    WHERE effect IS NOT NULL"""

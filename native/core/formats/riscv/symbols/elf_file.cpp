@@ -99,12 +99,15 @@ void ElfFile::read_symbols(const Section& table) {
       continue;
     }
     const Section& section = sections_[index];
-    if (!(section.flags & kAllocated)) continue;
+    if (!(section.flags & kAllocated) || address - section.address >= section.bytes.size())
+      continue;
     if (type != kFunction && !(type == kNoType && section.flags & kExecutable)) continue;
     // A linker script's markers, such as _stext or __text_end, are global and name no function.
     const int rank = type == kFunction ? 2 + (binding == kGlobal) : binding == kLocal;
     found.push_back({address, size, section.address + section.bytes.size(), rank, name});
   }
+  // Of the names of one address the last is used: the best, and of those the table's first.
+  std::ranges::reverse(found);
   std::ranges::stable_sort(found, {}, [](const Found& f) { return std::tuple(f.address, f.rank); });
   for (size_t i = 0; i < found.size(); ++i) {
     const Found& each = found[i];

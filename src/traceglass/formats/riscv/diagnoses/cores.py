@@ -13,7 +13,7 @@ from traceglass.model.findings import Finding
 _LEAST_SLEEP = 0.01
 _LEAST_GAIN, _WARNING_GAIN = 0.1, 0.2
 _FABRIC_CONTROLLER = re.compile(r"(.*/)?fc\d*( #\d+)?")
-_LISTED_CORES = 16
+_LISTED_CORES = 9
 
 
 def sleep(run: Run) -> list[Finding]:
@@ -78,6 +78,12 @@ def imbalance(query: Query, run: Run, polling: Sequence[Loop]) -> Iterator[Findi
         for function, cycles in functions[busiest.name].items()
     }
     function = max(excess, key=excess.__getitem__)
+    remedy = f"Split the work of {function} more finely, or among more of the cores."
+    if not any(functions[core.name][function] for core in others):
+        remedy = (
+            f"No other core runs {function}. Share it out or shorten it; if it is start-up code, "
+            "leave it out with --start enter:NAME."
+        )
     yield Finding(
         kind="imbalance",
         subject=busiest.name,
@@ -86,8 +92,7 @@ def imbalance(query: Query, run: Run, polling: Sequence[Loop]) -> Iterator[Findi
         f"{mean:,.0f}, and {cores[-1].name} works for {work[cores[-1].name]:,}. Sleep and polling "
         f"are left out. The largest part of the excess, {excess[function]:,.0f} cycles, is in "
         f"{function}.",
-        advice=f"Even shares would take up to {gain:.0%} off the busiest core. Split the work of "
-        f"{function} more finely, or among more of the cores.",
+        advice=f"Even shares would take up to {gain:.0%} off the busiest core. {remedy}",
         evidence={
             "share": gain,
             "function": function,

@@ -1,0 +1,39 @@
+"""The demo in the viewer, and the examples of the guide."""
+
+import re
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+import traceglass as tg
+from traceglass.demos import make_demo
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    return make_demo("riscv", tmp_path_factory.mktemp("demo"))
+
+
+def test_the_sql_of_the_guide_finds_something(demo):
+    guide = (Path(__file__).parents[2] / "docs" / "riscv.md").read_text()
+    first, second = re.findall(r"```sql\n(.*?)```", guide, re.DOTALL)
+    with tg.open(demo) as trace:
+        assert trace.query(first).rows()[0][0] == "sort"
+        assert {row[1] for row in trace.query(second).rows()} >= {"partition"}
+
+
+def test_from_the_profile_to_one_instruction(view, demo):
+    viewer = view(demo)
+    page = viewer.page
+    viewer.open_panel("Instructions")
+    profile, code = page.get_by_label("Profile", exact=True), page.get_by_label("Annotated code")
+    expect(code).to_contain_text("sum += window[tap] * taps[tap]")
+    profile.get_by_text("normalise").click()
+    expect(code).to_contain_text("filtered[i] * 256 / gain")
+    viewer.button("Assembly").click()
+    code.get_by_text(re.compile(r"^div ")).click()
+    viewer.open_panel("Selection")
+    expect(viewer.fact("Cycles")).to_have_text("35")
+    expect(viewer.fact("Function")).to_contain_text("normalise radar.c:")
+    expect(viewer.fact("And")).to_contain_text("= 000000c8")
