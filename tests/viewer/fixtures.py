@@ -41,6 +41,7 @@ class Viewer:
         page.on("pageerror", lambda error: self.errors.append(str(error)))
         self.tooltip = page.get_by_role("tooltip")
         self.panel = page.get_by_role("tabpanel")
+        self.title = page.locator(".details:visible h2")
         self.in_view = page.locator(".in-view")
         self.track_names = page.locator(".track .name")
 

@@ -26,7 +26,7 @@ def test_hover_and_click_describe_a_span(view):
 
 def test_parents_and_flows_are_links(view):
     viewer = view(APP)
-    title = viewer.panel.locator("h2")
+    title = viewer.title
     viewer.click(viewer.x(0.55), viewer.y("worker"))
     viewer.fact("From").get_by_role("button").click()
     expect(title).to_have_text("parse")
@@ -38,7 +38,7 @@ def test_parents_and_flows_are_links(view):
 def test_an_instant_is_selected_and_empty_space_returns_to_the_summary(view):
     viewer = view(APP)
     viewer.click(viewer.x(0.3), viewer.y("signals"))
-    expect(viewer.panel.locator("h2")).to_have_text("vsync")
+    expect(viewer.title).to_have_text("vsync")
     viewer.click(viewer.x(0.8), viewer.y("signals"))
     expect(viewer.panel).to_have_accessible_name("Summary")
 

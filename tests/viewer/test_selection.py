@@ -84,7 +84,7 @@ def test_every_time_follows_the_chosen_unit(view):
 
 def test_keys_walk_the_spans_and_the_palette_runs_any_command(view):
     viewer = view(APP)
-    title, keyboard = viewer.panel.locator("h2"), viewer.page.keyboard
+    title, keyboard = viewer.title, viewer.page.keyboard
     steps = [".", "frame"], ["]", "parse"], [".", "Parse"], ["[", "frame"]
     for key, name in [*steps, ("Shift+ArrowDown", "decode")]:
         keyboard.press(key)

@@ -28,7 +28,7 @@ def test_examples_suit_the_trace_and_their_rows_lead_to_the_timeline(view):
     expect(examples.filter(has_text="sampled")).to_have_count(0)
     examples.filter(has_text="slowest calls").click()
     viewer.rows().filter(has_text="decode").click()
-    expect(viewer.page.get_by_role("complementary").locator("h2")).to_have_text("decode")
+    expect(viewer.title).to_have_text("decode")
 
 
 def test_a_slow_query_blocks_nothing_and_can_be_cancelled(view):

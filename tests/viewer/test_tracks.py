@@ -34,7 +34,7 @@ DEEP = [*threads("main"), *(span(f"call {n}.", n, 1000 - 2 * n) for n in range(3
 
 
 def test_a_deep_track_is_capped_and_fetches_only_the_rows_on_screen(view):
-    viewer = view(DEEP)
+    viewer = view(DEEP, viewport={"width": 1240, "height": 1000})
     bands = set()
 
     def note(request):
@@ -59,7 +59,7 @@ def test_search_uncovers_a_match_that_is_folded_capped_and_filtered_away(view):
     viewer.button("app").click()
     viewer.page.get_by_label("Filter tracks").fill("nothing")
     viewer.search("call 250.")
-    expect(viewer.panel.get_by_role("heading")).to_have_text("call 250.")
+    expect(viewer.title).to_have_text("call 250.")
     viewer.hover(viewer.middle(), viewer.y("main", 250))
     expect(viewer.tooltip).to_contain_text("call 250.")
 

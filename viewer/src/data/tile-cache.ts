@@ -4,6 +4,8 @@ import type { DataSource, TileRoute } from "./source";
 import { COARSEST_LEVEL, type Tile, type TileAddress } from "./tile";
 
 const CACHE_BYTES = 96 << 20;
+/** Within that, it keeps a few screens' worth, so that memory follows the screen and not the trace. */
+const KEPT = { screens: 3, leastBytes: 12 << 20 };
 /** An allowance for a tile's objects and its share of the labels, so that empty tiles count too. */
 const TILE_OVERHEAD_BYTES = 2048;
 const BATCH_TILES = 1024;
@@ -54,11 +56,16 @@ export class TileCache {
    */
   require(addresses: TileAddress[], generation: number): boolean {
     const missing = new Map<string, TileAddress>();
+    let bytesOnScreen = 0;
     for (const address of addresses) {
       const key = keyOf(address);
-      if (this.tiles.get(key)?.generation !== generation) missing.set(key, address);
+      const cached = this.tiles.get(key);
+      if (cached?.generation !== generation) missing.set(key, address);
+      else bytesOnScreen += cached.tile.bytes + TILE_OVERHEAD_BYTES;
     }
     const complete = missing.size === 0;
+    const room = Math.max(KEPT.leastBytes, KEPT.screens * bytesOnScreen);
+    while (complete && this.tiles.calculatedSize > room) this.tiles.pop();
     for (const batch of this.batches) {
       let useful = false;
       for (const key of batch.keys) useful = missing.delete(key) || useful;

@@ -21,6 +21,8 @@ export interface TileAddress {
 export interface Label {
   name: string;
   argb: number | null;
+  /** How it was last drawn. It is kept here because a map costs too much for 50,000 marks a frame. */
+  look?: { pass: number; rgb: number; emphasis: "full" | "dimmed" | "hidden" };
 }
 
 const NO_LABEL: Label = { name: "", argb: null };
@@ -119,7 +121,7 @@ export function decodeTiles(reply: ArrayBuffer, addresses: TileAddress[]): Tile[
     labels: [string | null, number | null][];
     counts: number[];
   };
-  const labels = header.labels.map(([name, argb]) => ({ name: name ?? "", argb }));
+  const labels = header.labels.map(([name, argb]) => ({ name: name ?? "", argb, look: undefined }));
   let offset = 4 + headerBytes;
   return addresses.map((address, position) => {
     const end = offset + (header.counts[position] ?? Infinity) * recordBytes(address);

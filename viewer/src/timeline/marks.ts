@@ -19,7 +19,10 @@ const MIN_LOSS_WIDTH = 3;
 const HATCH_SPACING = 7;
 const FADE_WIDTH = 24;
 
-export type Emphasis = "full" | "dimmed" | "hidden";
+type Look = NonNullable<Label["look"]>;
+export type Emphasis = Look["emphasis"];
+
+let passes = 0;
 
 interface Bar {
   tile: Tile;
@@ -36,7 +39,7 @@ export class MarkPainter {
   private readonly unfinished: Bar[] = [];
   private readonly diamonds: Bar[] = [];
   private readonly losses: { left: number; right: number; y: number; entry: Entry }[] = [];
-  private readonly emphases = new Map<Label, Emphasis>();
+  private readonly pass = ++passes;
 
   constructor(
     private readonly sheet: Sheet,
@@ -63,25 +66,24 @@ export class MarkPainter {
     for (const { left, right, y, entry } of this.losses) this.paintLoss(left, right, y, entry);
   }
 
-  private emphasis(label: Label): Emphasis {
-    if (!this.emphasisOf) return "full";
-    let found = this.emphases.get(label);
-    if (!found) this.emphases.set(label, (found = this.emphasisOf(label.name)));
-    return found;
+  private look(label: Label): Look {
+    if (label.look?.pass === this.pass) return label.look;
+    const emphasis = this.emphasisOf?.(label.name) ?? "full";
+    return (label.look = { pass: this.pass, rgb: rgbOf(label, this.colors.theme), emphasis });
   }
 
   private isDimmed(label: Label): boolean {
-    return this.emphasis(label) !== "full";
+    return this.look(label).emphasis !== "full";
   }
 
-  private fill(label: Label, left: number, right: number, opacity = 1, parted = false): void {
+  private fill(look: Look, left: number, right: number, opacity = 1, parted = false): void {
     const { ratio } = this.sheet;
     const from = Math.round(Math.max(left, -1) * ratio);
     let to = Math.max(Math.round(right * ratio), from + Math.max(1, Math.floor(ratio)));
     // A hairline tells neighbours of one colour apart.
     if (parted && right - left > 4) to--;
-    if (this.isDimmed(label)) this.raster.fill(from, to, DIMMED.rgb, DIMMED.opacity);
-    else this.raster.fill(from, to, rgbOf(label, this.colors.theme), opacity);
+    if (look.emphasis !== "full") this.raster.fill(from, to, DIMMED.rgb, DIMMED.opacity);
+    else this.raster.fill(from, to, look.rgb, opacity);
   }
 
   private addSpans(slices: Slice[], row: number, y: number, height: number): void {
@@ -89,7 +91,8 @@ export class MarkPainter {
     let paintedTo = -Infinity;
     let solidTo = -Infinity;
     this.frame.eachMark(slices, row, (tile, mark, from, to) => {
-      if (this.emphasis(tile.label(mark)) === "hidden") return;
+      const look = this.look(tile.label(mark));
+      if (look.emphasis === "hidden") return;
       const left = Math.max(from, -1);
       const right = Math.min(to, this.frame.width + 1);
       const exact = tile.count(mark) === 1;
@@ -103,7 +106,7 @@ export class MarkPainter {
       const start = solid ? left : Math.max(left, solidTo);
       if (start >= widened) return;
       if (solid) solidTo = right;
-      this.fill(tile.label(mark), start, widened, opacity, exact);
+      this.fill(look, start, widened, opacity, exact);
       paintedTo = widened;
       if (!exact || right - left < HATCH_SPACING) return;
       const bar = { tile, mark, left, right, y, height };
@@ -118,8 +121,9 @@ export class MarkPainter {
     this.raster.addRow(y + 2, height - 4);
     const ticks: Bar[] = [];
     this.frame.eachMark(slices, row, (tile, mark, left, right) => {
-      if (this.emphasis(tile.label(mark)) === "hidden") return;
-      this.fill(tile.label(mark), left - 0.5, Math.max(right, left + 1));
+      const look = this.look(tile.label(mark));
+      if (look.emphasis === "hidden") return;
+      this.fill(look, left - 0.5, Math.max(right, left + 1));
       if (lane.layer.kind === "instants") ticks.push({ tile, mark, left, right, y, height });
     });
     ticks.forEach((tick, position) => {
