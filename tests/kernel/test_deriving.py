@@ -93,7 +93,11 @@ def test_interrupts_nest_and_power_states_are_counters(read):
     ]
     assert trace.query(
         "SELECT cpu, c.name, value FROM counters c JOIN tracks t ON t.id = track_id ORDER BY ts"
-    ).rows() == [(2, "Frequency", 800_000), (0, "Idle state", 1), (0, "Idle state", -1)]
+    ).rows() == [
+        (2, "CPU 2 frequency", 800_000),
+        (0, "CPU 0 idle state", 1),
+        (0, "CPU 0 idle state", -1),
+    ]
 
 
 def test_marks_become_spans_counters_and_instants(read):

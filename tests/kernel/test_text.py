@@ -27,6 +27,7 @@ def read(tmp_path):
         (f"  <...>-17   (-------) [002]  1.000005: {WAKING}", "<...>", None),
         (f"#a=b-17       2d..2. 1000005us+: {WAKING}", "#a=b", "d..2"),
         ("  a-17  [002]  1.000005000: sched_waking:     sh:9 [120] CPU:001", "a", None),
+        (f"  a-17  [002]  1.000005: (+241)    {WAKING}", "a", None),
         (f"[  99.123456]  a-17   2d..2. 1000005us : {WAKING}", "a", "d..2"),
         (f"<0>[  99.123456][  T12]  a-17 [002] d..2. 1.000005: {WAKING}", "a", "d..2"),
         (f"Mar 01 10:00:00 host kernel:  a-17   2d..2. 1000005us : {WAKING}", "a", "d..2"),
@@ -89,14 +90,16 @@ def test_a_report_has_instances_losses_and_its_own_wording(read):
         "cpus=2",
         "irqs: CPU:1 [7 EVENTS DROPPED]",
         f"irqs: {'a: b':>16}-3 [001] 1.000001: print: tracing_mark_write: hello",
-        f"      {'a: b':>16}-3 [000] 1.000002: sched_switch: a: b:3 [120] R ==> kworker/1:1:47 [-1]",
+        f"      {'a: b':>16}-3 [000] 1.000002: sched_switch: "
+        "a: b:3 [120] R ==> kworker/1:1:47 [-1]",
     )
     assert trace.query("SELECT buffer, comm, info FROM kernel_events ORDER BY ts").rows() == [
         ("irqs", "a: b", "hello"),
         (
             "",
             "a: b",
-            "prev_comm=a: b prev_pid=3 prev_prio=120 prev_state=R next_comm=kworker/1:1 next_pid=47 next_prio=-1",
+            "prev_comm=a: b prev_pid=3 prev_prio=120 prev_state=R "
+            "next_comm=kworker/1:1 next_pid=47 next_prio=-1",
         ),
     ]
     assert trace.query("SELECT count FROM losses").rows() == [(7,)]
@@ -139,8 +142,8 @@ def test_function_graph_without_times_keeps_durations_and_nesting(read):
 def test_rounded_times_do_not_break_the_nesting_of_calls(read):
     trace = read(
         "1.000000 |  0)  sh-7  |  d..1. |           |  outer() {",
-        "1.000000 |  0)  sh-7  |  d..1. | 0.700 us  |    first();",
-        "1.000000 |  0)  sh-7  |  d..1. | 0.200 us  |    second();",
+        "1.000001 |  0)  sh-7  |  d..1. | 0.700 us  |    first();",
+        "1.000001 |  0)  sh-7  |  d..1. | 0.200 us  |    second();",
         "1.000001 |  0)  sh-7  |  d..1. | 1.000 us  |  }",
     )
     assert trace.query(
@@ -150,6 +153,21 @@ def test_rounded_times_do_not_break_the_nesting_of_calls(read):
         ("outer", 100),
         ("second", 200),
     ]
+
+
+def test_an_interrupt_at_the_edge_of_a_call_disturbs_no_other_call(read):
+    trace = read(
+        " 0)           |  outer() {",
+        " 0)           |    short() {",
+        " 0) 5.000 us  |      interrupt();",
+        " 0) 1.000 us  |    }",
+        " 0)           |    next() {",
+        " 0) 1.000 us  |      inner();",
+        " 0) 2.000 us  |    }",
+        " 0) 9.000 us  |  }",
+    )
+    depths = "SELECT name, depth FROM spans WHERE name IN ('next', 'inner') ORDER BY depth"
+    assert trace.query(depths).rows() == [("next", 1), ("inner", 2)]
 
 
 def _page(*blocks):

@@ -165,8 +165,10 @@ def test_state_bits_come_from_the_print_format(tmp_path):
         Target(),
         9,
         "sched/sched_switch",
-        "char prev_comm[16]; int prev_pid; long prev_state; char next_comm[16]; int next_pid; int next_prio",
-        '"%s", __print_flags(REC->prev_state & (4096-1), "|", { 2, "D" }, { 128, "K" }, { 256, "W" })',
+        "char prev_comm[16]; int prev_pid; long prev_state; char next_comm[16]; "
+        "int next_pid; int next_prio",
+        '"%s", __print_flags(REC->prev_state & (4096-1), "|", '
+        '{ 2, "D" }, { 128, "K" }, { 256, "W" })',
     )
     records = [
         (ts, old, ["a", 7, state, "a", 7, 120]) for ts, state in enumerate([0, 256, 130, 4096])
@@ -335,3 +337,12 @@ def test_names_from_the_file_stay_text(tmp_path):
         ]
         assert trace.query("SELECT count(self_dur) FROM spans").rows() == [(0,)]
         assert trace.query("SELECT a, A_ FROM kernel.Spans_").rows() == [(1, 2)]
+
+
+def test_a_file_that_unpacks_beyond_all_reason_is_refused(tmp_path):
+    empty_pages = {"": {0: [bytes(10 << 16)] * 420}}
+    bomb = TraceDat(
+        target=Target(page_size=1 << 16), types=[], buffers=empty_pages, compression="zstd"
+    )
+    with pytest.raises(tg.InputError, match="500 times"):
+        tg.open(bomb.write(tmp_path / "bomb.dat"))

@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import sys
 import time
+from pathlib import Path
 
 import pytest
 from support import rows, run
@@ -51,8 +53,13 @@ def test_diagnose_names_the_worst_wait_and_what_ran_instead(tmp_path):
     assert (second["subject"], second["severity"], second["dur"]) == ("task 7", "info", 4_500 * US)
 
 
-def test_diagnose_finds_the_interrupt_in_the_demo(tmp_path):
-    first = findings(make_demo("kernel", tmp_path))[0]
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    return make_demo("kernel", tmp_path_factory.mktemp("demo"))
+
+
+def test_diagnose_finds_the_interrupt_in_the_demo(demo):
+    first = findings(demo)[0]
     assert (first["kind"], first["subject"]) == ("wakeup_latency", "audio mixer")
     assert first["advice"].startswith("nvme0q2")
 
@@ -159,3 +166,10 @@ def test_or_by_a_given_offset(tmp_path, recording):
     for offset, is_inside in ((0, False), (monotonic - 5, True)):
         done = run("query", path, kernel, INSIDE, "--offset", f"1={offset}us", "--format", "json")
         assert list(json.loads(done.stdout)[0].values()) == [is_inside]
+
+
+def test_each_query_of_the_guide_finds_something(demo):
+    guide = (Path(__file__).parents[2] / "docs" / "kernel.md").read_text()
+    queries = re.findall("```sql\n(.*?)```", guide, re.DOTALL)
+    with tg.open(demo) as trace:
+        assert [bool(len(trace.query(sql))) for sql in queries] == [True] * 3

@@ -7,8 +7,8 @@ namespace traceglass::ftrace {
 namespace {
 
 constexpr Problem kLost{"lost_events", Severity::warning,
-                        "The kernel lost events; the table `losses` says where. A larger buffer "
-                        "(trace-cmd record -b) or fewer events prevent it"};
+                        "Events are missing; the table `losses` says where. A larger buffer "
+                        "(trace-cmd record -b) keeps the kernel from dropping them"};
 constexpr Problem kRepeated{
     "event_in_two_buffers", Severity::info,
     "Two buffers record one event on one CPU; tracks are derived from the first of them"};

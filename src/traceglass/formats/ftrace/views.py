@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
+import duckdb
+
 from traceglass.formats.ftrace import wording
 from traceglass.formats.ftrace.layouts import (
     Layout,
@@ -14,6 +16,8 @@ from traceglass.formats.ftrace.layouts import (
 )
 from traceglass.model.tables import ROW_ID_STEP
 
+# Binding a view takes milliseconds, and a trace may have hundreds.
+_LAZY = "" if duckdb.__version__.startswith("1.") else "WITH (defer_binding)"
 _COMMON_COLUMNS = ("event_id", "ts", "track_id", "common_cpu", "common_pid", "common_comm")
 
 
@@ -122,13 +126,13 @@ def _event_views(layouts: Sequence[Layout]) -> Iterator[str]:
             texts = ", ".join(map(literal, (view, own[0].system, column, sql_type)))
             listed.append(f"({texts}, {position})")
         yield f"""
-            CREATE VIEW kernel.{identifier(view)} AS
+            CREATE VIEW kernel.{identifier(view)} {_LAZY} AS
             SELECT e.id AS event_id, e.ts, e.track_id, e.cpu AS common_cpu,
                 nullif(e.pid, -1) AS common_pid, c.name AS common_comm{columns}
             FROM {_with_comm("stored.kernel_events")}
             WHERE e.site IN ({", ".join(str(layout.site) for layout in own)})"""
     yield f"""
-        CREATE OR REPLACE VIEW kernel_fields AS
+        CREATE OR REPLACE VIEW kernel_fields {_LAZY} AS
         FROM (VALUES {", ".join(listed)}) t(event, system, field, type, position)
         WHERE event IS NOT NULL"""
 
@@ -140,7 +144,10 @@ def make_views(rows: Rows) -> str:
         [
             "CREATE SCHEMA kernel",
             wording.MACROS,
-            *(f"CREATE OR REPLACE VIEW {name} AS {select}" for name, select in views.items()),
+            *(
+                f"CREATE OR REPLACE VIEW {name} {_LAZY} AS {select}"
+                for name, select in views.items()
+            ),
             *_event_views(layouts),
         ]
     )

@@ -50,6 +50,7 @@ class DatFile {
  private:
   int descriptor_;
   uint64_t size_;
+  mutable uint64_t unpacked_bytes_ = 0;
   decltype(DecoderContext::unpack) unpack_;
 };
 

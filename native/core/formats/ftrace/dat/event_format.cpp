@@ -6,6 +6,8 @@
 namespace traceglass::ftrace {
 namespace {
 
+constexpr size_t kMaxDigits = 20;
+
 // For arrays of no fixed length, whose formats give only the name of the type. 0 if it is unknown.
 size_t size_of_type(Text type, size_t long_size) {
   if (contains(type, "*")) return long_size;
@@ -184,19 +186,28 @@ Text EventFormat::list_of(Source& source, Text bytes, size_t index) {
   if (source.reading == Reading::symbols && count_field_ < index) {
     count = std::min(count, static_cast<size_t>(values_[*count_field_].number));
   }
-  json::Writer out;
-  out.open('[');
-  for (size_t i = 0; i < count; ++i) {
-    const int64_t value = number(source, bytes.data() + i * size, size);
-    if (source.reading == Reading::symbols) {
+  auto element = [&](size_t i) { return number(source, bytes.data() + i * size, size); };
+  if (source.reading == Reading::symbols) {
+    json::Writer out;
+    out.open('[');
+    for (size_t i = 0; i < count; ++i) {
       source.text.clear();
-      addresses_.append_symbol(source.text, static_cast<uint64_t>(value), false);
+      addresses_.append_symbol(source.text, static_cast<uint64_t>(element(i)), false);
       out.text(source.text);
-    } else {
-      source.is_signed ? out.integer(value) : out.unsigned_integer(static_cast<uint64_t>(value));
     }
+    return source.text = out.close(']').view();
   }
-  return source.text = out.close(']').view();
+  // Every system call has such a list, so its digits are written in place.
+  source.text.resize(std::max(source.text.size(), count * (kMaxDigits + 1) + 2));
+  char* at = source.text.data();
+  *at++ = '[';
+  for (size_t i = 0; i < count; ++i) {
+    if (i) *at++ = ',';
+    at = source.is_signed ? std::to_chars(at, at + kMaxDigits, element(i)).ptr
+                          : std::to_chars(at, at + kMaxDigits, uint64_t(element(i))).ptr;
+  }
+  *at++ = ']';
+  return {source.text.data(), at};
 }
 
 Text EventFormat::text_of(Source& source, Text bytes, size_t index) {

@@ -3,28 +3,47 @@
 namespace traceglass::ftrace {
 namespace {
 
-// Text has times in whole microseconds but durations in nanoseconds. A call is moved by up to this
-// much, so that it follows the one before and covers its children.
-constexpr int64_t kRounding = 2000;
+// Text gives the time at which a call was logged, in whole microseconds, but its duration in
+// nanoseconds. It is moved by up to this much, so that it follows the call before it.
+constexpr int64_t kMaxNudge = 200'000;
+constexpr size_t kMaxUnplaced = 16384;
 // A record is logged within this time of the calltime or rettime in it, if they share a clock.
 constexpr int64_t kSameClock = 200'000;
 
 }  // namespace
 
-void Calls::drop_from(Stack& stack, int64_t depth) {
-  for (; !stack.frames.empty() && stack.frames.back().depth >= depth; stack.frames.pop_back()) {
+void Calls::drop_from(Task& task, int64_t depth) {
+  for (auto& frames = stacks_[task].frames; !frames.empty() && frames.back().depth >= depth;) {
+    frames.pop_back();
     builder_.diagnostics.report(kUnpaired);
+    place(task);
+  }
+}
+
+// From the outermost and latest call on, each is moved just enough to fit in its parent.
+void Calls::place(Task& task) {
+  struct Parent {
+    int64_t depth, start, end;
+  };
+  std::vector<Parent> parents;
+  for (auto& calls = stacks_[task].unplaced; !calls.empty(); calls.pop_back()) {
+    Unplaced call = calls.back();
+    while (!parents.empty() && parents.back().depth >= call.depth) parents.pop_back();
+    if (!parents.empty()) {
+      Parent& parent = parents.back();
+      call.start = std::max(call.start, wrapping_add(parent.start, call.earlier_siblings_room));
+      parent.end = call.start = std::min(call.start, wrapping_sub(parent.end, call.room));
+    }
+    parents.push_back({call.depth, call.start, wrapping_add(call.start, call.room)});
+    builder_.add(machine_.thread_track(task), {Kind::span, call.start, call.dur, call.site});
   }
 }
 
 void Calls::enter(const KernelRecord& record, Task& task) {
+  const int64_t depth = record[kDepth].number;
+  drop_from(task, depth);
   Stack& stack = stacks_[task];
-  drop_from(stack, record[kDepth].number);
-  Moment start = Moment::of(record);
-  const int64_t earliest =
-      std::max(stack.last_end, stack.frames.empty() ? INT64_MIN : stack.frames.back().start.ts);
-  if (earliest > start.ts && earliest <= start.ts + kRounding) start.ts = earliest;
-  stack.frames.push_back({record[kDepth].number, site(record[kFunction].text), start});
+  stack.frames.push_back({depth, site(record[kFunction].text), Moment::of(record), stack.last_end});
 }
 
 int64_t Calls::start_of(const KernelRecord& exit, const Frame* entry, Stack& stack, int64_t dur) {
@@ -38,22 +57,22 @@ int64_t Calls::start_of(const KernelRecord& exit, const Frame* entry, Stack& sta
     return wrapping_add(exit[kCallTime].number, *stack.skew);
   }
   if (!entry) return exit.ts - dur;
-  if (entry->first_child == INT64_MAX) return entry->start.ts;
-  return std::min(std::max(entry->start.ts, stack.last_end - dur), entry->first_child);
+  const int64_t logged = entry->start.ts, earliest = entry->previous_end;
+  return earliest > logged && earliest <= logged + kMaxNudge ? earliest : logged;
 }
 
 void Calls::leave(const KernelRecord& record, Task& task) {
   Stack& stack = stacks_[task];
   const int64_t depth = record[kDepth].number;
-  drop_from(stack, wrapping_add(depth, 1));
+  drop_from(task, wrapping_add(depth, 1));
   SiteId name = record[kFunction].text.empty() ? kNoSite : site(record[kFunction].text);
   std::optional<Frame> entry;
   if (!stack.frames.empty() && stack.frames.back().depth == depth) {
     entry = stack.frames.back();
     stack.frames.pop_back();
-    const Moment logged{std::min(entry->start.ts, record.ts), entry->start.buffer};
-    const bool is_whole = gaps_.none_between(logged, record) ||
-                          (task.only_cpu != kUnknown && gaps_.none_on_cpu_between(logged, record));
+    const bool is_whole =
+        gaps_.none_between(entry->start, record) ||
+        (task.only_cpu != kUnknown && gaps_.none_on_cpu_between(entry->start, record));
     if (!is_whole || (name != kNoSite && name != entry->site)) entry.reset();
   }
   int64_t dur = record[kDuration].number;
@@ -65,14 +84,24 @@ void Calls::leave(const KernelRecord& record, Task& task) {
   if (name == kNoSite) name = entry ? entry->site : site("(unknown function)");
   const int64_t start =
       std::clamp(start_of(record, entry ? &*entry : nullptr, stack, dur), -kTimeLimit, kTimeLimit);
-  builder_.add(machine_.thread_track(task), {Kind::span, start, dur, name});
-  stack.last_end = start + dur;
-  if (stack.frames.empty()) return stack.skew.reset();
-  stack.frames.back().first_child = std::min(stack.frames.back().first_child, start);
+  Frame* parent = stack.frames.empty() ? nullptr : &stack.frames.back();
+  const int64_t room = std::max(dur, entry ? entry->children_room : 0);
+  if (!entry) place(task);
+  if (record.has(kCallTime)) {
+    builder_.add(machine_.thread_track(task), {Kind::span, start, dur, name});
+  } else {
+    stack.unplaced.push_back({depth, start, dur, room, parent ? parent->children_room : 0, name});
+    if (!parent || stack.unplaced.size() == kMaxUnplaced) place(task);
+  }
+  stack.last_end = wrapping_add(start, room);
+  if (!parent) return stack.skew.reset();
+  parent->first_child = std::min(parent->first_child, start);
+  parent->children_room = wrapping_add(parent->children_room, room);
 }
 
 void Calls::finish() {
   for (Task& task : machine_.tasks()) {
+    place(task);
     for (const Frame& frame : stacks_[task].frames) {
       if (!gaps_.none_since(frame.start)) {
         builder_.diagnostics.report(kCutByLoss);

@@ -49,15 +49,15 @@ void Hardware::leave_interrupt(const KernelRecord& record, Meaning kind) {
   if (!gaps_.none_on_cpu_between(ended.start, record)) {
     return builder_.diagnostics.report(kCutByLoss);
   }
-  if (cpu.interrupts == kNoTrack) cpu.interrupts = add_track(record.cpu, "irq", "Interrupts", {});
+  if (cpu.interrupts == kNoTrack)
+    cpu.interrupts = add_track(machine_.cpu_track(record.cpu), "irq", "Interrupts", record.cpu);
   builder_.add(cpu.interrupts,
                {Kind::span, ended.start.ts, record.ts - ended.start.ts, ended.site});
 }
 
-TrackId Hardware::add_track(int32_t cpu, Text kind, Text name, Text unit) {
-  const TrackId id = builder_.tracks.child(machine_.cpu_track(cpu), kind, name);
+TrackId Hardware::add_track(TrackId parent, Text kind, Text name, int32_t cpu) {
+  const TrackId id = builder_.tracks.child(parent, kind, name);
   builder_.tracks[id].cpu = cpu;
-  builder_.tracks[id].unit = unit;
   return id;
 }
 
@@ -68,22 +68,27 @@ void Hardware::set_counter(const KernelRecord& record, TrackId Cpu::* track, Tex
   if (named < 0 || named >= kMaxCpus) return;
   const auto cpu = static_cast<int32_t>(named);
   TrackId& id = cpus_[cpu].*track;
-  if (id == kNoTrack) id = add_track(cpu, "counter", name, unit);
+  if (id == kNoTrack) {
+    // In a group of their own, they leave the CPUs next to each other.
+    const TrackId group = builder_.tracks.child(kNoTrack, "counter", "CPU " + std::string(name));
+    id = add_track(group, "counter", "CPU " + std::to_string(cpu) + " " + std::string(name), cpu);
+    builder_.tracks[id].unit = unit;
+  }
   builder_.add(id, counter_event(record.ts, value));
 }
 
 void Hardware::set_frequency(const KernelRecord& record) {
-  set_counter(record, &Cpu::frequency, "Frequency", "kHz", static_cast<double>(record[0].number));
+  set_counter(record, &Cpu::frequency, "frequency", "kHz", static_cast<double>(record[0].number));
 }
 
 void Hardware::set_idle_state(const KernelRecord& record) {
   // Leaving idle is -1, which the kernel writes without a sign.
-  set_counter(record, &Cpu::idle, "Idle state", {}, static_cast<int32_t>(record[0].number));
+  set_counter(record, &Cpu::idle, "idle state", {}, static_cast<int32_t>(record[0].number));
 }
 
 void Hardware::set_clock_rate(const KernelRecord& record) {
   Tracks& tracks = builder_.tracks;
-  const TrackId clocks = tracks.child(kNoTrack, "clocks", "Clocks");
+  const TrackId clocks = tracks.child(kNoTrack, "counter", "Clocks");
   const TrackId id = tracks.child(clocks, "counter", record[1].text);
   tracks[clocks].sort_index = 1;
   tracks[id].unit = "Hz";

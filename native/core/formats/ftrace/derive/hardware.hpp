@@ -1,4 +1,4 @@
-// Interrupts as spans, and frequencies and idle states as counters, under each CPU's track.
+// Interrupts as spans, and frequencies and idle states as counters.
 #pragma once
 
 #include "formats/ftrace/derive/gaps.hpp"
@@ -35,8 +35,7 @@ class Hardware {
   };
 
   SiteId site_of(const KernelRecord& record, Meaning kind);
-  TrackId add_track(int32_t cpu, std::string_view kind, std::string_view name,
-                    std::string_view unit);
+  TrackId add_track(TrackId parent, std::string_view kind, std::string_view name, int32_t cpu);
   void set_counter(const KernelRecord& record, TrackId Cpu::* track, std::string_view name,
                    std::string_view unit, double value);
 

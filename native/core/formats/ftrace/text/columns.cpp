@@ -41,8 +41,8 @@ bool take_time(Text& text, Columns& columns) {
   columns.ts = take_decimal(rest, has_fraction ? 9 : columns.is_relative ? 3 : 0);
   if (!columns.ts) return false;
   if (take(rest, "us")) take_while(rest, [](char c) { return contains(" +!#*@$", {&c, 1}); });
-  if (take(rest, " (")) take_until(rest, ')');  // trace-cmd report --ts-diff
   if (!take(rest, ":")) return false;
+  if (take(rest, " (+")) take_until(rest, ')');  // trace-cmd report --ts-diff
   text = rest;
   return true;
 }
@@ -102,6 +102,7 @@ std::optional<Columns> read_event_columns(Text line) {
     Columns columns;
     Text rest = line.substr(at);
     const bool is_bracketed = take(rest, "[");
+    if (!is_bracketed) columns.comm_width = 8;
     if (take_cpu(rest, columns) && (is_bracketed ? take(rest, "]") : !rest.starts_with(' ')) &&
         take_flags_and_time(rest, columns) && (is_bracketed || columns.flags != kUnknown) &&
         read_task(line.substr(0, at), columns)) {

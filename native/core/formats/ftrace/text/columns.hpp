@@ -15,6 +15,7 @@ struct Columns {
   int32_t pid = kUnknown, tgid = kUnknown, cpu = 0, flags = kUnknown;
   std::optional<int64_t> ts = {};
   bool counts_ticks = false, is_relative = false;
+  size_t comm_width = 16;  // what the name is padded to
   Text body = {};
 };
 

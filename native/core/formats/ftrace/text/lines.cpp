@@ -26,7 +26,6 @@ constexpr Problem kReworded{
     "trace.dat has the right ones"};
 
 constexpr size_t kMaxFrames = 1024;
-constexpr size_t kCommWidth = 16;
 
 }  // namespace
 
@@ -163,7 +162,7 @@ void Lines::read_event(Columns columns) {
   // trace-cmd puts "instance:" before the name, which it pads to its full width.
   BufferId buffer = 0;
   if (const size_t colon = columns.comm.find(": ");
-      is_report_ && colon != kNowhere && columns.comm.size() - colon > kCommWidth) {
+      is_report_ && colon != kNowhere && columns.comm.size() - colon > columns.comm_width) {
     buffer = trace_.buffer(trimmed(columns.comm.substr(0, colon)));
     columns.comm.remove_prefix(colon + 1);
   }
