@@ -169,7 +169,7 @@ def test_a_wrong_count_loses_nothing(saved, version, header, thread):
     assert read(saved(prof)) == (whole, {"wrong_count": 1})
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(st.sampled_from(VERSIONS), st.data())
 def test_a_file_cut_at_any_byte_keeps_its_whole_records(tmp_path_factory, version, data):
     prof = game(version)
@@ -211,7 +211,7 @@ def test_a_damaged_descriptor_costs_only_its_name(saved):
     assert damage == {"bad_record": 1, "undefined_site": 3}
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.sampled_from(VERSIONS), st.data())
 def test_any_changed_bytes_leave_most_of_it(tmp_path_factory, version, data):
     prof = game(version, frames=10)

@@ -88,7 +88,9 @@ void Pairing::make_room(int64_t ts) {
 void Pairing::add_span(const Event& event) {
   make_room(event.ts);
   SpanRef ref{chunks_.size() - 1, static_cast<uint32_t>(chunk_->spans.size())};
-  Span& span = chunk_->spans.emplace_back();
+  // Copied, because GCC builds one with `rep stos`, which takes as long as the rest of pairing.
+  static const Span blank;
+  Span& span = chunk_->spans.emplace_back(blank);
   span.ts = event.ts;
   span.site = event.site;
   span.ordinal = open_.next_ordinal++;

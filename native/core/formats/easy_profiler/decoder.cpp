@@ -77,8 +77,8 @@ class ProfDecoder : public Decoder {
 
   size_t read_expected(std::string_view rest) {
     if (state_ == State::records && left_) [[likely]] {
-      auto item = Item::parse(rest, descriptor_limit_);
-      return item ? (--left_, take(*item)) : 0;
+      Item item;
+      return item.read(rest, descriptor_limit_) ? (--left_, take(item)) : 0;
     }
     if (state_ == State::switches) return read_switch(rest);
     if (state_ == State::bookmarks) return read_bookmark(rest);

@@ -93,18 +93,24 @@ struct Item {
   std::string_view name = {};  // given at run time
   std::optional<Value> value = {};
 
-  static std::optional<Item> parse(std::string_view bytes, uint32_t descriptors) {
+  // It fills itself, because copying it into an optional took longer than all other decoding.
+  bool read(std::string_view bytes, uint32_t descriptors) {
     constexpr size_t kFixed = 20;
     auto body = sized(bytes);
-    if (!body || body->size() <= kFixed) return std::nullopt;
+    if (!body || body->size() <= kFixed) return false;
     const char* at = body->data();
-    Item item{body->size() + 2, load<uint64_t>(at), load<uint64_t>(at + 8),
-              load<uint32_t>(at + 16)};
-    if (item.descriptor >= descriptors) return std::nullopt;
-    if (body->size() == kFixed + 1 && at[kFixed] == 0) return item;
-    if (auto name = terminated(body->substr(kFixed))) return item.name = *name, item;
-    item.value = Value::parse(body->substr(kFixed));
-    return item.value ? std::optional(item) : std::nullopt;
+    size = body->size() + 2;
+    begin = load<uint64_t>(at);
+    end = load<uint64_t>(at + 8);
+    descriptor = load<uint32_t>(at + 16);
+    if (descriptor >= descriptors) return false;
+    if (body->size() == kFixed + 1 && at[kFixed] == 0) return true;
+    if (auto text = terminated(body->substr(kFixed))) return name = *text, true;
+    return (value = Value::parse(body->substr(kFixed))).has_value();
+  }
+  static std::optional<Item> parse(std::string_view bytes, uint32_t descriptors) {
+    Item item;
+    return item.read(bytes, descriptors) ? std::optional(item) : std::nullopt;
   }
 };
 
