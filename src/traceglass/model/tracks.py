@@ -12,6 +12,7 @@ _KIND_ORDER = {
     "process": 3,
     "counter": 4,
     "element": 4,
+    "group": 4,
     "async": 5,
     "pad": 5,
     "tasks": 6,  # every task of a kernel trace: after the processes that left marks
