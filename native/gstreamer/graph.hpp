@@ -4,6 +4,7 @@
 #pragma once
 
 #include <gst/base/gstbasesink.h>
+#include <pthread.h>
 
 #include "objects.hpp"
 #include "writing.hpp"
@@ -12,11 +13,24 @@ namespace traceglass::tracer {
 
 class Graph {
  public:
+  // A forked child frees objects too, and must not find the lock held by a thread that it lacks.
+  Graph() {
+    auto unlock = [] { instance().mutex_.unlock(); };
+    pthread_atfork([] { instance().mutex_.lock(); }, unlock, unlock);
+  }
+
   // Grows whenever a link, or the recording, changes.
   uint64_t version() const { return changes_.load(relaxed) + tg_rt_generation(); }
   void note_change() { ++changes_; }
 
-  Pad* known(GstPad* pad) const { return static_cast<Pad*>(attached(pad)); }
+  // Asking GLib takes a lock, so a small table comes first.
+  Pad* known(GstPad* object) {
+    auto& slot =
+        recent_[reinterpret_cast<uintptr_t>(object) * 0x9e3779b97f4a7c15 >> (64 - kRecentBits)];
+    Pad* pad = slot.load(std::memory_order_acquire);
+    if (G_LIKELY(pad && pad->object.load(std::memory_order_acquire) == object)) return pad;
+    return slot = static_cast<Pad*>(attached(object));
+  }
 
   // The caller holds no lock of a pad.
   Pad& up_to_date(GstPad* object, GstClockTime hook_ts = GST_CLOCK_TIME_NONE) {
@@ -78,7 +92,7 @@ class Graph {
   }
 
  private:
-  static constexpr int kMostGhosts = 200;
+  static constexpr int kMostGhosts = 200, kRecentBits = 12;
 
   static Graph& instance();
 
@@ -182,6 +196,7 @@ class Graph {
     pad.buffers = pad.bytes = pad.first_time = pad.last_time = pad.ended_at = 0;
     pad.marker = pad.probes_seen = 0;
     pad.reported = pad.reported_before = {};
+    pad.object = object;
     g_object_set_qdata_full(G_OBJECT(object), quark_, &pad, on_pad_freed);
     return pad;
   }
@@ -289,6 +304,7 @@ class Graph {
   static void on_pad_freed(void* freed) {
     Graph& graph = instance();
     std::lock_guard lock(graph.mutex_);
+    static_cast<Pad*>(freed)->object = nullptr;
     graph.release(static_cast<Pad*>(freed)->element);
     graph.pads_.retire(static_cast<Pad*>(freed));
     graph.note_change();
@@ -296,6 +312,7 @@ class Graph {
 
   const GQuark quark_ = g_quark_from_static_string("traceglass");
   std::atomic<uint64_t> changes_{1};
+  std::atomic<Pad*> recent_[1 << kRecentBits]{};
   std::mutex mutex_;
   Pool<Element> elements_;
   Pool<Pad> pads_;

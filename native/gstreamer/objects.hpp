@@ -49,6 +49,7 @@ struct Count {
 };
 
 struct Pad {
+  std::atomic<GstPad*> object{nullptr};  // until that is freed
   std::atomic<uint32_t> id{0};
   std::atomic<bool> is_proxy{false}, is_source{false};
   std::atomic<Element*> element{nullptr};

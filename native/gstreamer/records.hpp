@@ -63,6 +63,7 @@ enum How : uint8_t {
   kFollowsOwn = 8,      // and the thread has been in the sender since its last return
   kSenderWaits = 16,    // the sender's time off the CPU is waiting, not work
   kReceiverWaits = 32,  // likewise
+  kSameHeader = 64,     // as in the enclosing push, and left out
 };
 
 struct Route {

@@ -64,7 +64,7 @@ class StreamingThread {
     const guint count = data.size();
     const Header header = count ? header_of(data[0]) : Header{};
     Frame& frame = open(object, pad, now);
-    frame.pts = header.pts;
+    frame.header = header;
     frame.is_in_own_probes = has_probes;
     frame.is_written &= count > 0;
     if (has_probes) {
@@ -76,10 +76,7 @@ class StreamingThread {
     find_trip(frame, data, header, now);
     note_turn(frame, pad, now);
     count_buffer(pad, header, now);
-    if (frame.is_written) {
-      auto refcount = std::min(GST_MINI_OBJECT_REFCOUNT_VALUE(data[0]), 255);
-      write(kPush, pad.id.load(relaxed), now, Push{route_of(frame, refcount), header});
-    }
+    if (frame.is_written) write_push(frame, GST_MINI_OBJECT_REFCOUNT_VALUE(data[0]), now);
     for (guint i = 1; i < count; ++i) add_buffer(frame, pad, data[i], now);
     if (!has_probes) deliver(frame, data, header, now);
   }
@@ -136,7 +133,7 @@ class StreamingThread {
     Pad *from, *to;
     Element *sender, *receiver;
     Trip trip;
-    int64_t pts;
+    Header header;
     uint16_t depth;  // among the frames that are written
     uint8_t how;
     bool is_written, is_in_own_probes;
@@ -156,7 +153,17 @@ class StreamingThread {
       end_slice(frames_.back(), now);
       depth = static_cast<uint16_t>(frames_.back().depth + frames_.back().is_written);
     }
-    frames_.push_back({object, &pad, {}, sender, {}, {}, kNone, depth, how, is_written, false});
+    frames_.push_back({object,
+                       &pad,
+                       {},
+                       sender,
+                       {},
+                       {},
+                       {0, 0, kNone, 0, 0, 0, 0},
+                       depth,
+                       how,
+                       is_written,
+                       false});
     return frames_.back();
   }
 
@@ -193,6 +200,19 @@ class StreamingThread {
             static_cast<uint8_t>(refcount)};
   }
 
+  // Most elements pass on the buffer that they got, and most of a push's cost is in its bytes.
+  void write_push(const Frame& frame, int refcount, int64_t now) {
+    Route route = route_of(frame, std::min(refcount, 255));
+    const Frame* outer = frames_.size() > 1 ? &frame - 1 : nullptr;
+    if (outer && outer->is_written && !(outer->how & kPulls) &&
+        !std::memcmp(&outer->header, &frame.header, sizeof(Header))) {
+      route.how |= kSameHeader;
+      write(kPush, frame.from->id.load(relaxed), now, route);
+    } else {
+      write(kPush, frame.from->id.load(relaxed), now, Push{route, frame.header});
+    }
+  }
+
   void find_trip(Frame& frame, Data data, const Header& header, int64_t now) {
     Element& sender = *frame.sender;
     const Frame* outer = frames_.size() > 1 ? &frame - 1 : nullptr;
@@ -200,11 +220,11 @@ class StreamingThread {
     std::optional<Trip> held;
     if (sender.role.load(relaxed) == ElementRole::queue) {
       held = dequeue(frame, data, header, now);
-    } else if (is_inside && outer->pts == header.pts) {
+    } else if (is_inside && outer->header.pts == header.pts) {
       // the buffer that came in
     } else if (sender.holds_buffers.load(relaxed)) {
       held = frame.from->lane.load(relaxed)->recall(header.pts);
-    } else if (is_inside && outer->pts != kNone && header.pts != kNone) {
+    } else if (is_inside && outer->header.pts != kNone && header.pts != kNone) {
       sender.holds_buffers = true;  // an earlier one, as from an encoder that looks ahead
     }
     frame.trip = held        ? *held

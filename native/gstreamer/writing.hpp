@@ -58,8 +58,9 @@ inline void open_recording() {
 
 // An item whose one field is an array of words. The recorder's general encoder costs several
 // times as much as these few stores.
-inline bool write_words(RecordKind kind, uint32_t subject, int64_t time, const void* data,
-                        size_t count) {
+__attribute__((always_inline)) inline bool write_words(RecordKind kind, uint32_t subject,
+                                                       int64_t time, const int64_t* data,
+                                                       size_t count) {
   tg_rt_thread* thread = tg_rt_enter();
   if (!thread) return false;
   if (thread->provisional) tg_rt_confirm_provisional(thread);
@@ -73,7 +74,7 @@ inline bool write_words(RecordKind kind, uint32_t subject, int64_t time, const v
     out[1] = subject;
     if (count) {
       out[2] = TG_RT_TYPE_I64 | 1 << 8 | uint64_t{count * 8} << 32;
-      std::memcpy(out + 3, data, count * 8);
+      for (size_t i = 0; i < count; ++i) out[3 + i] = static_cast<uint64_t>(data[i]);
     }
     tg_rt_publish(thread, thread->used += words);
   }

@@ -1,14 +1,16 @@
 """What our tracer measures, on real pipelines."""
 
+import random
 from itertools import pairwise
 from pathlib import Path
 
 import pytest
-from support import problems, rows
+from support import problems, rows, write
 
 import traceglass as tg
 from gstreamer.hosting import camera
 
+FIXTURE = Path(__file__).parents[1] / "fixtures/recording-v1/gstreamer.tgr"
 LINKS = "SELECT from_element, to_element FROM gst_links ORDER BY ALL"
 COUNTS = "SELECT pad, count(*) FROM gst_buffer GROUP BY pad"
 
@@ -219,9 +221,8 @@ def test_a_ring_keeps_the_end_of_a_long_run(host):
 
 
 def test_a_recording_of_the_first_release_still_reads():
-    path = Path(__file__).parents[1] / "fixtures/recording-v1/gstreamer.tgr"
     counts, links, others = ask(
-        path,
+        FIXTURE,
         COUNTS,
         LINKS,
         """SELECT (SELECT sum(count) FROM gst_dropped), (SELECT count(*) FROM gst_callback),
@@ -230,3 +231,13 @@ def test_a_recording_of_the_first_release_still_reads():
     assert dict(counts) == {"cam:src": 6, "q:src": 3, "detect:src": 3}
     assert links == [("cam", "q"), ("detect", "out"), ("q", "detect")]
     assert others == [(3, 3, 3, 15)]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_damaged_records_break_neither_reading_nor_diagnosing(tmp_path, seed):
+    content, chance = bytearray(FIXTURE.read_bytes()), random.Random(seed)
+    used = [at for at in range(64, len(content)) if content[at]]
+    for at in chance.sample(used, 40):
+        content[at] = chance.randrange(256)
+    with tg.open(write(tmp_path / "damaged.tgr", bytes(content))) as trace:
+        assert problems(trace) and trace.diagnose()

@@ -93,14 +93,16 @@ class CtfDecoder final : public Decoder {
   Outcome read_event(ByteReader& in) {
     Header header = Header::read(in);
     if (!in.ok()) return Outcome::cut;
-    auto known = layouts_.find(header.id);
-    if (known == layouts_.end()) {
-      if (Outcome found = find_layout(header, in); found != Outcome::read) return found;
-      known = layouts_.find(header.id);
+    auto& [id, layout] = recent_[header.id % recent_.size()];
+    if (id != header.id || !layout) {
+      if (!layouts_.contains(header.id)) {
+        if (Outcome found = find_layout(header, in); found != Outcome::read) return found;
+      }
+      id = header.id, layout = &layouts_[id];
     }
-    if (Outcome read = fields_.read(known->second, in); read != Outcome::read) return read;
+    if (Outcome read = fields_.read(*layout, in); read != Outcome::read) return read;
     if (is_lost_ && !is_followed_well(header.time, in)) return Outcome::invalid;
-    if (header.id != 0 && advance_clock(header.time, in)) add(known->second);
+    if (header.id != 0 && advance_clock(header.time, in)) add(*layout);
     return Outcome::read;
   }
 
@@ -159,7 +161,9 @@ class CtfDecoder final : public Decoder {
     has_events_ = true;
     if (!layout.metric) return diagnostics_.report_at_byte(kUnknownEvent, position_);
     const Moment at{wrapping_mul(now_, 1000)};
-    const auto& [texts, n, reals] = fields_;
+    const auto texts = fields_.texts;
+    const auto n = fields_.integers;
+    const auto reals = fields_.reals;
     switch (Metric metric = *layout.metric) {
       case Metric::cpuusage:
         for (size_t cpu = 0; cpu < reals.size(); ++cpu) {
@@ -188,6 +192,7 @@ class CtfDecoder final : public Decoder {
   Diagnostics& diagnostics_;
   Pipeline pipeline_;
   std::map<uint32_t, Layout> layouts_;
+  std::array<std::pair<uint32_t, const Layout*>, 16> recent_{};
   Fields fields_, witness_;
   Bytes waiting_;
   uint64_t position_ = 0;

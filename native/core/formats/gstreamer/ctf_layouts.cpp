@@ -42,6 +42,20 @@ std::optional<Metric> metric_of(std::string_view name, std::string_view types) {
   return std::nullopt;
 }
 
+// How many bytes come before the first control character. It looks at eight at a time.
+size_t printable_bytes(std::string_view text) {
+  constexpr uint64_t kOnes = UINT64_MAX / 255;
+  size_t at = 0;
+  for (; at + 8 <= text.size(); at += 8) {
+    auto word = load<uint64_t>(text.data() + at);
+    if (uint64_t found = (word - kOnes * ' ') & ~word & kOnes * 0x80) {
+      return at + static_cast<size_t>(std::countr_zero(found)) / 8;
+    }
+  }
+  while (at < text.size() && static_cast<uint8_t>(text[at]) >= ' ') ++at;
+  return at;
+}
+
 }  // namespace
 
 std::map<uint32_t, Layout> declared_layouts(const std::string& lines) {
@@ -81,28 +95,34 @@ const std::vector<Layout>& possible_layouts(uint32_t id) {
   return by_id[id < by_id.size() ? id : 0];
 }
 
-Fields::Outcome Fields::read(const Layout& layout, ByteReader& in) {
-  texts.clear(), integers.clear(), reals.clear();
+Fields::Outcome Fields::read(const Layout& layout, ByteReader& outer) {
+  ByteReader in = outer;  // a copy stays in registers
+  std::string_view* text = text_room_.data();
+  int64_t* integer = integer_room_.data();
+  float* real = real_room_.data();
   for (char type : layout.types) {
-    if (type == 's') {
+    if (type == '8') {
+      *integer++ = in.get<int64_t>();
+    } else if (type == 's') {
       std::string_view rest = in.rest().substr(0, kMaxNameBytes);
-      auto end = std::ranges::find_if(rest, [](uint8_t byte) { return byte < ' '; });
-      if (end == rest.end()) return rest.size() < kMaxNameBytes ? Outcome::cut : Outcome::invalid;
-      if (*end != '\0' || (end == rest.begin() && layout.metric)) return Outcome::invalid;
-      texts.push_back(in.take(static_cast<size_t>(end - rest.begin())));
-      in.take(1);
+      size_t size = printable_bytes(rest);
+      if (size == rest.size()) return size < kMaxNameBytes ? Outcome::cut : Outcome::invalid;
+      if (rest[size] != '\0' || (size == 0 && layout.metric)) return Outcome::invalid;
+      *text++ = rest.substr(0, size);
+      in.take(size + 1);
     } else if (type == 'f') {
-      reals.push_back(in.get<float>());
-      if (layout.metric && (reals.back() < 0 || reals.back() > 101)) return Outcome::invalid;
+      float value = *real++ = in.get<float>();
+      if (layout.metric && (value < 0 || value > 101)) return Outcome::invalid;
     } else {
-      integers.push_back(type == '8'   ? in.get<int64_t>()
-                         : type == '4' ? in.get<uint32_t>()
-                         : type == '2' ? in.get<uint16_t>()
-                                       : in.get<uint8_t>());
+      *integer++ = type == '4'   ? in.get<uint32_t>()
+                   : type == '2' ? in.get<uint16_t>()
+                                 : in.get<uint8_t>();
     }
-    if (!in.ok()) return Outcome::cut;
   }
-  return Outcome::read;
+  texts = {text_room_.data(), text}, integers = {integer_room_.data(), integer};
+  reals = {real_room_.data(), real};
+  outer = in;
+  return in.ok() ? Outcome::read : Outcome::cut;
 }
 
 }  // namespace traceglass::gstreamer

@@ -25,13 +25,20 @@ std::map<uint32_t, Layout> declared_layouts(const std::string& lines);
 // What an id has meant in any release, the likeliest first. Empty for an unknown id.
 const std::vector<Layout>& possible_layouts(uint32_t id);
 
-struct Fields {
-  std::vector<std::string_view> texts;
-  std::vector<int64_t> integers;
-  std::vector<float> reals;
+// The values of one event. They last until the next is read.
+class Fields {
+ public:
+  std::span<const std::string_view> texts;
+  std::span<const int64_t> integers;
+  std::span<const float> reals;
 
   enum class Outcome { read, cut, invalid };
   Outcome read(const Layout& layout, ByteReader& in);
+
+ private:
+  std::array<std::string_view, kMaxFields> text_room_;
+  std::array<int64_t, kMaxFields> integer_room_;
+  std::array<float, kMaxFields> real_room_;
 };
 
 }  // namespace traceglass::gstreamer

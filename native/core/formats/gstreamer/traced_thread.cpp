@@ -113,7 +113,12 @@ void TracedThread::push(const Item& item) {
   if (route.how & kStartsThread) start_round(frame, gap, std::clamp<int64_t>(off_cpu, 0, gap));
   if (!(route.how & kPulls)) {
     add_gap(item.site);
-    add_buffer(*frame.from, header, route.refcount);
+    if (!(route.how & kSameHeader)) {
+      frame.header = header;
+    } else if (!frames_.empty()) {
+      frame.header = frames_.back().header;  // or it is among the records that were lost
+    }
+    if (frame.header) add_buffer(*frame.from, *frame.header, route.refcount);
     follow_buffer(frame);
   }
   if (route.how & kHasProbes) {

@@ -28,6 +28,7 @@ class TracedThread {
   struct Frame {
     const TracedPad *from = nullptr, *to = nullptr, *probed = nullptr;
     Trip trip = {};
+    std::optional<records::Header> header = {};
     uint8_t how = 0;
     bool found_it_full = false;
     int64_t entered = 0, due = 0;
