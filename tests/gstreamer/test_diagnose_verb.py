@@ -45,7 +45,7 @@ def test_the_table_shows_damage_beside_the_findings(slow, tmp_path):
     assert "[bad_metadata]" in shown
 
 
-def test_each_source_is_judged_alone_and_a_format_may_have_no_diagnoses(slow, tmp_path):
+def test_each_source_is_judged_alone(slow, tmp_path):
     chrome = write(tmp_path / "chrome.json", [span("a", 0, 1)])
     traces = chrome, write_run(slow, "ctf", tmp_path / "ctf"), write_run(slow, "stats", tmp_path)
     shown = run("diagnose", *traces, "--format", "csv").stdout
@@ -53,7 +53,7 @@ def test_each_source_is_judged_alone_and_a_format_may_have_no_diagnoses(slow, tm
     assert [(row["kind"], row["subject"], row["source_id"]) for row in rows[:3]] == [
         ("bottleneck", f"'{HOSTILE}", "1"),
         ("bottleneck", f"'{HOSTILE}", "2"),
-        ("no_diagnoses", "chrome.json", "0"),
+        ("self_time", "a", "0"),
     ]
     assert json.loads(rows[0]["evidence"])["needed_fps"] == 30
 

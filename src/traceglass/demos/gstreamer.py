@@ -35,7 +35,7 @@ def _simulated_log() -> str:
     for frame in range(70):
         sent = max(frame * 1000 * _MS // 30, starts[frame - 9] + _MS // 10 if frame > 8 else 0)
         sends.append(sent)
-        starts.append(start := max(sent + _MS // 10, free))
+        starts.append(start := max(sent, free) + _MS // 10)
         free = start + 50 * _MS + hash((frame,)) % _MS
         for pad, ts in (("camera", sent), ("q_in", start), ("detect", free)):
             header = f"pts={frame * 10**9 // 30}, dts={_NO_TIME}, duration={10**9 // 30}"

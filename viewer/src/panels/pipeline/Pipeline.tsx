@@ -49,7 +49,7 @@ function Picture({ graph }: { graph: Graph }) {
   const tracks = new Map(
     state.trace.value.tracks
       .filter(({ kind, source_id }) => kind === "element" && source_id === graph.source_id)
-      .map((track) => [track.name, track]),
+      .map((track) => [track.name?.split(" · ")[0], track]), // its type follows
   );
 
   const showWorst = () =>
