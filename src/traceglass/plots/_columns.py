@@ -2,6 +2,8 @@
 
 import mmap
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from typing import IO, Any
 
 import numpy as np
@@ -13,6 +15,7 @@ Rows = NDArray[np.int64]
 
 _BUILD_ROWS = 1 << 20
 _FIRST_NODES_BITS = 6
+_SHORTCUT_LEVEL = 4
 
 
 def scratch_file() -> IO[bytes]:
@@ -39,35 +42,68 @@ class ColumnWriter:
         return np.frombuffer(mapped(self._file), self._dtype)
 
 
+def _room(rows: int, most: int) -> NDArray[Any]:
+    """Space on disk for row numbers up to `most`."""
+    dtype = np.dtype(np.uint32 if most < 2**32 else np.int64)
+    with scratch_file() as file:
+        file.truncate(rows * dtype.itemsize)
+        return np.frombuffer(mmap.mmap(file.fileno(), 0), dtype)
+
+
+def first_at_or_after(times: NDArray[Any], first: Rows, end: Rows, wanted: Rows) -> Rows:
+    """`searchsorted` for each wanted time in each range, as a matrix. No range may be empty.
+
+    All the searches take their steps together, so that their waits for memory overlap.
+    """
+    found = np.repeat(first[:, None], len(wanted), axis=1)
+    size = (end - first)[:, None]
+    while size.max() > 1:
+        half = size >> 1
+        found += half * (times.take(found + half) < wanted)
+        size = size - half
+    return np.asarray(found + (times.take(found) < wanted))
+
+
 class Extremes:
     """A tournament over a column: level k holds the winning row of each 2^k rows.
 
     It answers `SELECT arg_max(row, value) WHERE row BETWEEN ...` in a step for each level. Of equal
-    values the later row wins.
+    values the later row wins. With `has_shortcuts`, it also holds the winner of each run of 2^k
+    nodes of one low level. Two such runs cover any range, so no range takes more steps than that.
     """
 
-    def __init__(self, values: NDArray[Any], *, smallest: bool = False) -> None:
+    def __init__(
+        self, values: NDArray[Any], *, smallest: bool = False, has_shortcuts: bool = False
+    ) -> None:
         self._values = values
         self._beats = np.less if smallest else np.greater
         self._levels: list[NDArray[Any]] = []
         size = len(values)
-        if size < 2:
-            return
-        dtype = np.dtype(np.uint32 if size < 2**32 else np.int64)
-        with scratch_file() as file:
-            file.truncate((size + 64) * dtype.itemsize)
-            room = np.frombuffer(mmap.mmap(file.fileno(), 0), dtype)
+        room = _room(size + 64, size)
         while size > 1:
             half = (size + 1) // 2
             winners, room = room[:half], room[half:]
-            for first in range(0, half, _BUILD_ROWS):
-                left = 2 * np.arange(first, min(first + _BUILD_ROWS, half))
-                earlier = self._winners(len(self._levels), left)
-                later = self._winners(len(self._levels), np.minimum(left + 1, size - 1))
-                is_earlier = self._beats(values[earlier], values[later])
-                winners[first : first + len(left)] = np.where(is_earlier, earlier, later)
+            self._play(winners, partial(self._winners, len(self._levels)), size, 2, 1)
             self._levels.append(winners)
             size = half
+        self._runs: NDArray[Any] | None = None
+        if has_shortcuts and len(self._levels) >= _SHORTCUT_LEVEL:
+            nodes = self._levels[_SHORTCUT_LEVEL - 1]
+            size = len(nodes)
+            self._runs = _room(size.bit_length() * size, len(values)).reshape(-1, size)
+            self._runs[0] = nodes
+            for k in range(1, len(self._runs)):
+                self._play(self._runs[k], self._runs[k - 1].take, size, 1, 1 << (k - 1))
+
+    def _play(
+        self, winners: NDArray[Any], player: Callable[[Rows], Rows], size: int, step: int, gap: int
+    ) -> None:
+        """Winner i is the better of the players step * i and step * i + gap, of `size`."""
+        for first in range(0, len(winners), _BUILD_ROWS):
+            left = step * np.arange(first, min(first + _BUILD_ROWS, len(winners)))
+            earlier, later = player(left), player(np.minimum(left + gap, size - 1))
+            is_earlier = self._beats(self._values[earlier], self._values[later])
+            winners[first : first + len(left)] = np.where(is_earlier, earlier, later)
 
     def _winners(self, level: int, nodes: Rows) -> Rows:
         return self._levels[level - 1][nodes].astype(np.int64) if level else nodes
@@ -76,15 +112,23 @@ class Extremes:
         """The winning row of each range. None may be empty."""
         best = end - 1
         values = self._values[best]
+
+        def challenge(ranges: Rows, rows: Rows) -> None:
+            new, old = self._values[rows], values[ranges]
+            (wins,) = (self._beats(new, old) | ((new == old) & (rows > best[ranges]))).nonzero()
+            best[ranges[wins]], values[ranges[wins]] = rows[wins], new[wins]
+
         waiting, level = np.arange(len(best)), 0
         while len(waiting):
+            if level == _SHORTCUT_LEVEL and self._runs is not None:
+                k = np.frexp(end - first)[1].astype(np.int64) - 1
+                challenge(waiting, self._runs[k, first])
+                challenge(waiting, self._runs[k, end - (1 << k)])
+                break
             # A node at the edge of a range counts alone if its sibling lies outside.
             for is_alone, nodes in ((first & 1, first), (end & 1, end - 1)):
                 (chosen,) = is_alone.nonzero()
-                ranges, rows = waiting[chosen], self._winners(level, nodes[chosen])
-                new, old = self._values[rows], values[ranges]
-                wins = self._beats(new, old) | ((new == old) & (rows > best[ranges]))
-                best[ranges[wins]], values[ranges[wins]] = rows[wins], new[wins]
+                challenge(waiting[chosen], self._winners(level, nodes[chosen]))
             first, end, level = (first + 1) >> 1, end >> 1, level + 1
             (going,) = (first < end).nonzero()
             waiting, first, end = waiting[going], first[going], end[going]

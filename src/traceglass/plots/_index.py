@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from traceglass.plots._columns import ColumnWriter, Extremes, Rows
+from traceglass.plots._columns import ColumnWriter, Extremes, Rows, first_at_or_after
 from traceglass.plots._selecting import ACROSS_LOSS, numbers
 
 _NUMBERS = ("ts", "until", "value", "id", "first_id")
@@ -63,7 +63,7 @@ class Index:
             writers[name].finish() if writers else _NO_ROWS for name in _NUMBERS
         )
         self._texts, self._text_ends = texts.finish(), text_ends.finish()
-        self._by_value = Extremes(self.value, smallest=smallest)
+        self._by_value = Extremes(self.value, smallest=smallest, has_shortcuts=True)
 
     def _add(self, batch: pa.RecordBatch, writers: dict[str, ColumnWriter]) -> None:
         for name in _NUMBERS:
@@ -105,12 +105,8 @@ class Index:
         """The winner of each bin. `times` is the column by which the rows are in order."""
         if not tracks:
             return Chosen(_NO_ROWS, _NO_ROWS, _NO_ROWS)
-        edges = np.array(
-            [
-                first + times[first:end].searchsorted(bins.edges)
-                for first, end in map(self.ranges.__getitem__, tracks)
-            ]
-        )
+        first, end = np.array([self.ranges[track] for track in tracks]).T
+        edges = first_at_or_after(times, first, end, bins.edges)
         track, place = np.nonzero(edges[:, 1:] > edges[:, :-1])
         first, end = edges[track, place], edges[track, place + 1]
         return Chosen(np.array(tracks)[track], self._by_value.best(first, end), end - first)
