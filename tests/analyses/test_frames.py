@@ -72,7 +72,7 @@ def test_marks_come_before_spans(opened):
     ("events", "expected"),
     [
         (
-            [thread_name("Main", 2), *calls("job:90 " * 9), *calls("init:9 " + "go " * 5, tid=2)],
+            [thread_name("Main", 2), *calls("job:9 " * 9), *calls("init:9 " + "go " * 5, tid=2)],
             ("spans named go", "Main 2", False),
         ),
         (
@@ -80,7 +80,7 @@ def test_marks_come_before_spans(opened):
             ("the outermost spans", "Main 1", True),
         ),
         (
-            calls("main(init " + "step(part:3 part:3) " * 6 + ")") + calls("job:90 " * 9, tid=2),
+            calls("main(init " + "step(part:3 part:3) " * 6 + ")") + calls("job:9 " * 9, tid=2),
             ("spans named step", "thread 1", True),
         ),
         (calls("main(Frame(Frame) Frame)"), ("spans named Frame", "thread 1", False)),

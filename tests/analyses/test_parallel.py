@@ -45,10 +45,10 @@ def test_the_figures_of_random_loops(opened, tmp_path, seed):
     ):
         (row,) = dicts(trace.parallel(**scope))
         shared = [each for each in chosen if len(each) > 1]
-        work, workers = sum(map(sum, shared)), max(map(len, shared))
+        work, workers = sum(map(sum, chosen)), max(map(len, shared))
         assert (row["path"], row["workers"]) == ("resize > parallel_for", workers)
-        assert (row["calls"], row["other_calls"]) == (len(shared), len(chosen) - len(shared))
-        assert row["amplification"] == pytest.approx(work / (1000 * len(shared)))
+        assert (row["calls"], row["serial_calls"]) == (len(chosen), len(chosen) - len(shared))
+        assert row["amplification"] == pytest.approx(work / (1000 * len(chosen)))
         assert row["efficiency"] == pytest.approx(row["amplification"] / workers)
         means = sum(sum(each) / len(each) for each in shared)
         assert row["imbalance"] == pytest.approx(sum(map(max, shared)) / means)

@@ -71,6 +71,16 @@ def test_sources_are_summed_by_name_at_their_offsets(tmp_path):
         assert (row["count"], row["longest_id"]) == (1, 10**12)
 
 
+def test_a_saved_range_keeps_its_self_times(opened, tmp_path):
+    opened(PROGRAM, start="35us").save(tmp_path / "end.tg")
+    assert outline(opened(tmp_path / "end.tg").tree(), "count", "self") == [
+        ("main", 1, US),
+        (".work", 1, US),
+        ("..step", 3, 9 * US),
+        ("...read", 1, 4 * US),
+    ]
+
+
 def test_durations_past_32_bits(opened):
     seconds = [1, 9, 2, 7, 5, 3]
     trace = opened([span("a", 10**7 * i, 10**6 * each) for i, each in enumerate(seconds)])

@@ -57,6 +57,7 @@ bool CallTree::end_pass() {
   for (Region& region : regions_.all) {
     if (region.node == kNone) region.part = Part::outside;
     if (region.part != Part::counted) continue;
+    nodes[region.node].has_regions = true;
     reach_ = {std::min(reach_.first, region.ts), std::max(reach_.second, region.end + 1)};
   }
   return true;
@@ -161,6 +162,10 @@ void CallTree::add_tagged(const Open& open, uint32_t tag, int64_t time) {
   });
 }
 
+[[gnu::noinline]] void CallTree::add_serial_call(const Open& open) {
+  if (open.own_region == kNone && open.call.child_dur) serial_calls_[open.node].add(open.call);
+}
+
 void CallTree::leave(Open& open, Open* parent) {
   if (locating_pass_ || open.part == Part::outside) return;
   Node& node = nodes[open.node];
@@ -171,6 +176,7 @@ void CallTree::leave(Open& open, Open* parent) {
     const int64_t self = open.self.of(range_, call);
     node.calls.add(call.id, time, self);
     durations.add(open.node, time);
+    if (!regions_.all.empty() && node.has_regions) add_serial_call(open);
     if (open.tags) add_self_to_tags(open, self);
   } else {
     node.context += time;

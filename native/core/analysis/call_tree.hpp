@@ -26,7 +26,7 @@ struct alignas(64) Node {
   uint32_t last_track = kNone;
   NodeId parent = kNone;
   NameId name = kNone;
-  bool is_thread = false;
+  bool is_thread = false, has_regions = false;
   int64_t context = 0;  // the counted time inside calls that do not count themselves
   int64_t unfinished = 0;
   int64_t thread_time = 0;  // that of all the threads on which it ran
@@ -99,6 +99,7 @@ class CallTree {
 
   NodeId child_of(NodeId parent, NameId name, int64_t site);
   NodeId join_regions(Open& open, const Open* parent, NodeId caller);
+  void add_serial_call(const Open& open);
   void add_self_to_tags(const Open& open, int64_t self);
   void add_figures(Open& open, std::string_view args);
   void add_tagged(const Open& open, uint32_t tag, int64_t time);
@@ -118,6 +119,7 @@ class CallTree {
   std::vector<uint32_t> last_track_by_name_;
 
   Regions regions_;
+  std::unordered_map<NodeId, SerialCalls> serial_calls_;
   int locating_pass_ = 0;  // 0 once calls are being counted
   std::pair<int64_t, int64_t> reach_;
   std::vector<std::vector<int64_t>> tagged_by_region_;  // by tag

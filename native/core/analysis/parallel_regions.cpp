@@ -12,7 +12,7 @@ struct Sums {
   int64_t busiest = 0, mean_worker = 0;
   int64_t worst_idle = -1;
   RegionId worst = kNone;
-  std::vector<int64_t> tagged, tagged_wall;
+  std::vector<int64_t> tagged_overlap;  // what scaling to wall time takes away
 };
 
 }  // namespace
@@ -32,11 +32,10 @@ Columns CallTree::parallel_regions() const {
     sums.wall += region.end - region.ts, sums.work += region.work;
     sums.workers = std::max<int64_t>(sums.workers, region.workers);
     sums.busiest += region.busiest, sums.mean_worker += region.work / region.workers;
-    sums.tagged.resize(tags.size()), sums.tagged_wall.resize(tags.size());
+    sums.tagged_overlap.resize(tags.size());
     for (size_t tag = 0; tag < tags.size(); ++tag) {
-      if (tagged_by_region_[tag].empty()) continue;
-      sums.tagged[tag] += tagged_by_region_[tag][id];
-      sums.tagged_wall[tag] += region.scaled(tagged_by_region_[tag][id]);
+      const std::vector<int64_t>& tagged = tagged_by_region_[tag];
+      if (!tagged.empty()) sums.tagged_overlap[tag] += tagged[id] - region.scaled(tagged[id]);
     }
   });
   for_each_region([&](RegionId id, const Region& region, Sums& sums) {
@@ -44,21 +43,35 @@ Columns CallTree::parallel_regions() const {
     if (sums.worst == kNone || idle > sums.worst_idle) sums.worst_idle = idle, sums.worst = id;
   });
 
+  std::vector<Tally> tagged_in_bodies(tags.size());
+  for (size_t tag = 0; tag < tags.size(); ++tag) {
+    for (NodeId id = 1; id < nodes.size(); ++id) {
+      tagged_in_bodies[tag].add(nodes[id].parent, tags[tag].total[id]);
+    }
+  }
+
   Columns out;
   const std::vector<std::string> names = tag_names();
   for (const auto& [id, sums] : by_node) {
-    const Node& node = nodes[id];
-    const Region& worst = regions_.all[sums.worst];
+    const auto found = serial_calls_.find(id);
+    const SerialCalls serial = found == serial_calls_.end() ? SerialCalls() : found->second;
+    Call worst = serial.longest;
+    if (!serial.count || worst.end - worst.ts - worst.child_dur / sums.workers < sums.worst_idle) {
+      worst.id = regions_.span_id(sums.worst);
+      worst.ts = regions_.all[sums.worst].ts, worst.end = regions_.all[sums.worst].end;
+    }
     out.next_row();
-    out.put("node", id), out.put("calls", sums.calls);
-    out.put("other_calls", node.calls.count - sums.calls);
-    out.put("wall", sums.wall), out.put("work", sums.work), out.put("workers", sums.workers);
+    out.put("node", id), out.put("calls", sums.calls + serial.count);
+    out.put("serial_calls", serial.count), out.put("serial_wall", serial.wall);
+    out.put("other_calls", nodes[id].calls.count - sums.calls - serial.count);
+    out.put("wall", sums.wall + serial.wall), out.put("work", sums.work + serial.work);
+    out.put("workers", sums.workers);
     out.put("busiest", sums.busiest), out.put("mean_worker", sums.mean_worker);
-    out.put("worst_id", regions_.span_id(sums.worst));
+    out.put("worst_id", worst.id);
     out.put("worst_ts", worst.ts), out.put("worst_dur", worst.end - worst.ts);
     for (size_t tag = 0; tag < tags.size(); ++tag) {
-      out.put("tag_work:" + names[tag], sums.tagged[tag]);
-      out.put("tag:" + names[tag], sums.tagged_wall[tag]);
+      out.put("tag_work:" + names[tag], tagged_in_bodies[tag][id]);
+      out.put("tag:" + names[tag], tagged_in_bodies[tag][id] - sums.tagged_overlap[tag]);
     }
   }
   return out;

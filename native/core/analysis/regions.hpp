@@ -38,6 +38,17 @@ struct Region {
   }
 };
 
+// The calls, at the path of a region, whose bodies all stayed on their thread.
+struct SerialCalls {
+  int64_t count = 0, wall = 0, work = 0;
+  Call longest = {};
+
+  void add(const Call& call) {
+    if (!count++ || call.end - call.ts > longest.end - longest.ts) longest = call;
+    wall += call.end - call.ts, work += call.child_dur;
+  }
+};
+
 // Finds ids in a sorted list, at no cost when they are asked for in order.
 class IdCursor {
  public:

@@ -52,12 +52,15 @@ def diagnose(timeline: Timeline, scope: Scope | None = None) -> list[Finding]:
 
     specific: list[Finding] = []
     general: list[Finding] = []
+    explaining: set[str] = set()
     for source_id, source in enumerate(timeline.sources):
         formats = formats_of(source.format, source.tables)
         diagnoses = [each.diagnose for each in formats if each.diagnose]
         own = [finding for judge in diagnoses for finding in judge(query, source_id)]
-        specific += (replace(finding, source_id=source_id) for finding in own)
-        if own and any(each.explains_spans for each in formats):
+        specific += (replace(f, source_id=f.source_id or source_id) for f in own)
+        # Where several sources make one run, the first of them reports for all.
+        explaining.update(each.name for each in formats if own and each.explains_spans)
+        if any(each.name in explaining for each in formats):
             continue
         said = {(finding.kind, finding.subject) for finding in own}
         found = general_findings(timeline, scope, source_id)

@@ -24,6 +24,8 @@ def parallel_regions(timeline: Timeline, scope: Scope) -> pa.Table:
             "name": columns.texts([path[-1] for path in paths]),
             "caller": columns.texts([path[-2] if len(path) > 1 else None for path in paths]),
             "calls": columns.numbers(found["calls"]),
+            "serial_calls": columns.numbers(found["serial_calls"]),
+            "serial_wall": columns.numbers(found["serial_wall"]),
             "other_calls": columns.numbers(found["other_calls"]),
             "wall": columns.numbers(wall),
             "work": columns.numbers(work),

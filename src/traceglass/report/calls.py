@@ -21,7 +21,7 @@ _STRUCTURE = ("parent", "depth", "name")
 _COUNTS = (
     "count",
     "calls",
-    "other_calls",
+    "serial_calls",
     "workers",
     "outliers",
     "skipped",
@@ -157,6 +157,7 @@ def print_parallel(table: pa.Table) -> None:
     columns = [
         "wall",
         "calls",
+        "serial_calls",
         "workers",
         "amplification",
         "efficiency",

@@ -150,7 +150,10 @@ def outlier_calls(timeline: Timeline, scope: Scope, explained: Sequence[Finding]
 
 def _parallel_finding(timeline: Timeline, row: dict[str, Any]) -> Finding:
     where = f"`{row['name']}`" + (f" in `{row['caller']}`" if row["caller"] else "")
-    if row["imbalance"] >= _UNEVEN:
+    if 2 * row["serial_wall"] > row["wall"]:
+        cause = f"{row['serial_calls']:,} of its {row['calls']:,} calls ran on one thread alone."
+        advice = "Look for what kept the workers away: other work, or other programs on the cores."
+    elif row["imbalance"] >= _UNEVEN:
         cause = f"The busiest worker has {row['imbalance']:.1f} times the mean work."
         advice = "Split the work into more and smaller parts, so that all workers end together."
     else:
