@@ -31,7 +31,8 @@ def _record(path: Path) -> None:
 
 def _simulated_log() -> str:
     """What GstShark would log of the slow branch."""
-    records, sends, starts, free = [], [], [], 0
+    starts: list[int] = []
+    records, sends, free = [], [], 0
     for frame in range(70):
         sent = max(frame * 1000 * _MS // 30, starts[frame - 9] + _MS // 10 if frame > 8 else 0)
         sends.append(sent)

@@ -24,7 +24,8 @@ def gst_plugin(*, install: bool = False) -> None:
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
             # Not in place: a running program may have the old one mapped.
-            plugin = shutil.copy(plugin, target.with_suffix(".part")).replace(target)
+            shutil.copy(plugin, draft := target.with_suffix(".part"))
+            plugin = draft.replace(target)
         except OSError as error:
             raise UsageError(f"cannot write {target}: {error.strerror}") from None
         say("installed. GST_TRACERS=traceglass now records any GStreamer program that you run")

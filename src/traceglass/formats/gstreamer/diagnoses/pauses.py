@@ -166,6 +166,8 @@ def stuck(run: Run, stages: list[Stage]) -> Iterator[Finding]:
 
 def jitter(run: Run, stage: Stage) -> Iterator[Finding]:
     """Delays of more than a whole cycle that keep coming back."""
+    if run.is_traced and stage.figures(slice(None)).speed > 1.5:
+        return  # far ahead of real time, as in a transcoding, no one waits for a buffer
     cycle = float(np.mean(stage.cycles[stage.counts])) if stage.counts.any() else np.inf
     delays = {element: (work, "takes") for element, work in stage.work.items()}
     is_seen = stage.is_source and (stage.head.is_origin or stage.head.output.pts is not None)
