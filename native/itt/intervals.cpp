@@ -21,21 +21,14 @@ enum class Sort { task, region, frame };
 // track holds one at a time.
 class Intervals {
  public:
-  static Intervals& instance() {
-    static Intervals* current = [] {
-      // A thread that the child does not have may be holding the lock.
-      pthread_atfork(nullptr, nullptr, [] { new (&instance()) Intervals; });
-      return new Intervals;
-    }();
-    return *current;
-  }
+  static Intervals& instance() { return *current_; }
 
   void begin(Sort sort, const Domain* domain, const Id& id, const Id& parent, tg_rt_site* site,
              int64_t time) {
     const std::lock_guard lock(mutex_);
     if (generation_ != tg_rt_generation()) groups_.clear();
     generation_ = tg_rt_generation();
-    Group& group = groups_[{domain, sort}];
+    Group& group = group_of(domain, sort);
     if (sort == Sort::frame && group.open.contains(key_of(id))) return;  // as ITT defines it
     if (group.idle.empty()) {
       static constexpr const char* kSorts[] = {" tasks", " regions", " frames"};
@@ -56,7 +49,7 @@ class Intervals {
   // Of several with one id, the latest ends.
   void end(Sort sort, const Domain* domain, const Id& id, int64_t time) {
     const std::lock_guard lock(mutex_);
-    Group& group = groups_[{domain, sort}];
+    Group& group = group_of(domain, sort);
     auto [first, last] = group.open.equal_range(key_of(id));
     if (first == last || generation_ != tg_rt_generation()) return;
     const uint64_t track = group.open.extract(std::prev(last)).mapped();
@@ -73,10 +66,24 @@ class Intervals {
 
   static Key key_of(const Id& id) { return {id.d1, id.d2, id.d3}; }
 
+  // A domain that the program made before it loaded the collector has a twin of the collector's.
+  Group& group_of(const Domain* domain, Sort sort) {
+    return groups_[{domain_create(text_of(domain)), sort}];
+  }
+
+  // Made at loading, so that no fork finds it half made. A thread that the child does not have may
+  // be holding the lock.
+  static Intervals* const current_;
+
   std::mutex mutex_;
   uint64_t generation_ = 0;
   std::map<std::pair<const Domain*, Sort>, Group> groups_;
 };
+
+Intervals* const Intervals::current_ = [] {
+  pthread_atfork(nullptr, nullptr, [] { new (current_) Intervals; });
+  return new Intervals;
+}();
 
 void begin(Sort sort, const Domain* domain, const Id& id, const Id& parent, StringHandle* name,
            int64_t time) {

@@ -2,9 +2,10 @@
  * OpenCV that have no ITT and can only write text files. It does two things:
  *
  * - It hides OPENCV_TRACE from a build that has ITT, which the collector serves at less cost.
- * - It gives each process a folder for its files. OpenCV would have them all write to the same
- * ones. The folder's name is PID.ORIGIN.SINCE.PROGRAM: ORIGIN is CLOCK_MONOTONIC at OpenCV's time
- * 0, and lines from before OpenCV's time SINCE are those of the parent of a fork. */
+ * - It gives each process a folder for its files, where OpenCV would have all write to the same.
+ *
+ * The folder's name is PID.ORIGIN.SINCE.PROGRAM: ORIGIN is CLOCK_MONOTONIC at OpenCV's time 0, and
+ * lines from before OpenCV's time SINCE are those of the parent of a fork. */
 #define _GNU_SOURCE
 
 #include <dlfcn.h>
@@ -45,9 +46,10 @@ static char* variable(const char* name) {
   return NULL;
 }
 
-/* Returns 1 for the library that holds `address` if ITT is part of it, and 2 if it is not. */
+/* Returns 1 for the library that holds `address` if its OpenCV has ITT, and 2 if not. ITT's own
+ * texts would not tell: a program that links OpenCV in may have them from TBB or our recorder. */
 static int look_for_itt(struct dl_phdr_info* library, size_t size, void* address) {
-  static const char sign[] = "INTEL_LIBITTNOTIFY";
+  static const char sign[] = "OPENCV_TRACE_ITT_ENABLE";
   int is_caller = 0;
   (void)size;
   for (int i = 0; i < library->dlpi_phnum; ++i) {
@@ -138,9 +140,17 @@ static void after_fork_in_child(void) {
   errno = saved;
 }
 
-static FILE* open_file(const char* function, const char* path, const char* mode) {
-  FILE* (*real)(const char*, const char*);
-  *(void**)&real = dlsym(RTLD_NEXT, function);
+typedef FILE* (*Opener)(const char* path, const char* mode);
+static Opener real_fopen, real_fopen64;
+
+/* Once, and early: dlsym clears what dlerror has to tell, and waits for any dlopen in progress. */
+static __attribute__((constructor)) void find_openers(void) {
+  if (real_fopen) return;
+  *(void**)&real_fopen64 = dlsym(RTLD_NEXT, "fopen64");
+  *(void**)&real_fopen = dlsym(RTLD_NEXT, "fopen");
+}
+
+static FILE* open_file(Opener real, const char* path, const char* mode) {
   const char* shared = path && mode && *mode == 'w' ? variable("TRACEGLASS_OPENCV_FOLDER") : NULL;
   size_t size = shared ? strlen(shared) : 0;
   if (!size || size >= sizeof root || strncmp(path, shared, size) != 0 || path[size] != '/')
@@ -159,8 +169,13 @@ static FILE* open_file(const char* function, const char* path, const char* mode)
   return file;
 }
 
-EXPORTED FILE* fopen(const char* path, const char* mode) { return open_file("fopen", path, mode); }
+/* Another library's constructor may come before ours. */
+EXPORTED FILE* fopen(const char* path, const char* mode) {
+  find_openers();
+  return open_file(real_fopen, path, mode);
+}
 
 EXPORTED FILE* fopen64(const char* path, const char* mode) {
-  return open_file("fopen64", path, mode);
+  find_openers();
+  return open_file(real_fopen64, path, mode);
 }

@@ -14,13 +14,13 @@ namespace {
 constinit thread_local Thread* this_thread = nullptr;
 
 // Not a thread_local object: programs call ITT from destructors that run after those.
+pthread_key_t thread_key;
+const bool has_thread_key =
+    pthread_key_create(&thread_key, [](void*) { delete std::exchange(this_thread, nullptr); }) == 0;
+
 [[gnu::noinline]] Thread& make_thread() {
-  static const pthread_key_t key = [] {
-    pthread_key_t made;
-    pthread_key_create(&made, [](void*) { delete std::exchange(this_thread, nullptr); });
-    return made;
-  }();
-  pthread_setspecific(key, this_thread = new Thread);
+  this_thread = new Thread;
+  if (has_thread_key) pthread_setspecific(thread_key, this_thread);
   return *this_thread;
 }
 
@@ -60,17 +60,13 @@ bool may_be_task(const Id& id) {
 }
 
 void begin_on_track(Thread& thread, const Name& name, const Id& id, int64_t time) {
-  if (!thread.chosen_track && thread.timed_track_generation != tg_rt_generation()) {
-    thread.timed_track = tg_rt_make_track("ITT tasks with their own times", "async");
-    thread.timed_track_generation = tg_rt_generation();
-  }
-  const uint64_t track = thread.chosen_track ? thread.chosen_track : thread.timed_track;
+  const uint64_t track = (thread.chosen_track ? *thread.chosen_track : thread.timed_track).number();
   const IdText id_text(id);
   const tg_rt_arg arg = tg_rt_text("id", id_text.text);
   const bool is_written =
       thread.records() && tg_rt_emit_at(TG_RT_BEGIN, name.site, track, time, 0, &arg, bool(id));
   if (id) note_not_a_task(id);
-  thread.tasks.push_back({id, &name, {}, is_written ? track : 0});
+  thread.tasks.push_back({id, &name, {}, is_written ? track : 0, tg_rt_generation()});
 }
 
 void task_begin(const Domain* domain, Id id, Id parent, StringHandle* handle) {
@@ -109,7 +105,7 @@ void task_end_ex(const Domain*, ClockDomain* clock, Timestamp timestamp) {
   const Task& task = tasks.back();
   if (task.span.token) {
     tg_rt_end(task.span);
-  } else if (task.track) {
+  } else if (task.track && task.generation == tg_rt_generation()) {
     tg_rt_emit_at(TG_RT_END, nullptr, task.track, time_of(clock, timestamp), 0, nullptr, 0);
   }
   tasks.pop_back();
@@ -172,8 +168,9 @@ void marker_ex(const Domain* domain, ClockDomain* clock, Timestamp timestamp, Id
   if (!thread.records()) return;
   const IdText id_text(id);
   const tg_rt_arg arg = tg_rt_text("id", id_text.text);
-  tg_rt_emit_at(TG_RT_INSTANT, name_of(domain, handle).site, thread.chosen_track,
-                time_of(clock, timestamp), 0, &arg, bool(id));
+  tg_rt_emit_at(TG_RT_INSTANT, name_of(domain, handle).site,
+                thread.chosen_track ? thread.chosen_track->number() : 0, time_of(clock, timestamp),
+                0, &arg, bool(id));
 }
 
 void marker(const Domain* domain, Id id, StringHandle* handle, Scope scope) {
@@ -190,15 +187,14 @@ int thr_name_set(const char* name, int size) {
 void thread_ignore() { Thread::current().is_ignored = true; }
 void thr_ignore() { thread_ignore(); }
 
-// The program only hands these back, so a group is its name and a track is its number.
+// The program only hands these back, so a group is its name.
 StringHandle* track_group_create(StringHandle* name, int) { return name; }
 
-uint64_t track_create(StringHandle* group, StringHandle* handle, int) {
-  const std::string name = (group ? text_of(group) + std::string(": ") : "") + text_of(handle);
-  return tg_rt_make_track(name.c_str(), "async");
+Track* track_create(StringHandle* group, StringHandle* handle, int) {
+  return new Track((group ? text_of(group) + std::string(": ") : "") + text_of(handle));
 }
 
-void set_track(uint64_t track) { Thread::current().chosen_track = track; }
+void set_track(Track* track) { Thread::current().chosen_track = track; }
 
 }  // namespace
 

@@ -1,6 +1,7 @@
 """`record --itt` on a program that uses most of ITT."""
 
 import json
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -86,3 +87,16 @@ def test_markers_events_and_frames_are_instants(trace):
         ("app", "frame"),
         ("app", "frame"),
     ]
+
+
+def test_rough_use_harms_neither_the_program_nor_the_recording(tmp_path):
+    program = compile_to(tmp_path / "rough", PROGRAM.with_name("rough.c"), "-pthread", "-ldl")
+    assert run("record", "--itt", "-o", tmp_path / "run.tgr", "--", program).stdout == "done\n"
+    with tg.open(tmp_path / "run.tgr") as trace:
+        ended = Counter(span[:2] for span in spans_on(trace, "async", "t.name, s.dur") if span[2])
+        assert ended["ends in a pause", "app tasks"] == 1
+        assert ended["in a child", "app regions"] == 20
+        assert ended["on a track", "made in a pause"] == 21
+        on_threads = Counter(name for name, _ in spans_on(trace, "thread", "s.dur"))
+        assert [on_threads[name] for name in ("at exit", "at thread exit", "forking")] == [1, 1, 20]
+        assert problems(trace) == {}

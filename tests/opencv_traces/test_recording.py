@@ -140,6 +140,11 @@ def test_options_reach_opencv_and_the_users_own_variables_hold(tmp_path):
     assert "--opencv-depth is -1" in refused.stderr
 
 
+def test_the_preloaded_library_leaves_other_code_alone(tmp_path):
+    program = compile_to(tmp_path / "bystander", PROGRAMS / "bystander.c", "-ldl")
+    assert run("record", "--opencv", "--", program, cwd=tmp_path).stdout == "1 1 1\n"
+
+
 def test_doctor_finds_itt_in_the_wheel():
     from traceglass.doctor.opencv import checks
 

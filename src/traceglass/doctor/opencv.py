@@ -30,7 +30,7 @@ def _opencv() -> Check:
     origin = Path(spec.origin)
     extensions = [origin] if origin.suffix == ".so" else origin.parent.rglob("cv2*.so")
     try:
-        has_itt = any(_holds(path, b"INTEL_LIBITTNOTIFY") for path in extensions)
+        has_itt = any(_holds(path, b"OPENCV_TRACE_ITT_ENABLE") for path in extensions)
     except (OSError, ValueError) as error:
         return Check(part, False, f"{origin.parent} cannot be read: {error}", "Install it again.")
     if has_itt:
