@@ -133,6 +133,7 @@ def test_a_folder_an_archive_and_a_glob_give_what_the_main_file_gives(main, tmp_
     ("suffix", "change"),
     [
         ("", lambda data: data.replace(b"\n", b"\r\n")),
+        ("", lambda data: data.replace(b"\n", b"\r")),
         ("", lambda data: data.decode().encode("utf-16")),
         ("", lambda data: b"\xef\xbb\xbf" + data.rstrip()),
         ("", lambda data: data.replace(b"file: ", b"file: C:\\traces\\")),
@@ -146,6 +147,21 @@ def test_files_as_people_save_them(main, suffix, change):
         path.unlink()
         write(path.with_name(path.name + suffix), content)
     assert read(f"{main}{suffix}") == read(main.parent) == expected
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_a_long_file_with_numbers_of_every_length(tmp_path, newline):
+    count = 60_000  # three of the pieces in which it is read
+    starts = [10 ** (18 * i // count) + 2 * i for i in range(count)]
+    lines = [f"b,1,{ts},3,{i}\ne,1,{ts + 1},3,{i},1\n" for i, ts in enumerate(starts, 1)]
+    lines[-1] = lines[-1].replace("\n", ",parentThread=0,parent=2\n", 1) + "damage\n"
+    main = trace_files(tmp_path, CALLER, "".join(lines).replace("\n", newline))
+    with tg.open(main) as trace:
+        sql = """SELECT count(*), sum(ts), sum(dur), count(parent_id) FROM spans
+                 WHERE name = 'parallel_for_body' AND dur != 30"""
+        assert trace.query(sql).rows() == [(count, sum(starts), count, 1)]
+        [damage] = trace.diagnostics
+        assert f"line {2 * count + 3} of OpenCVTrace-001.txt" in damage.message
 
 
 def test_each_process_in_a_folder_is_a_source_and_old_files_are_left_out(tmp_path):

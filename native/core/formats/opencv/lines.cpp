@@ -1,14 +1,28 @@
 #include "formats/opencv/lines.hpp"
 
+#include <algorithm>
+#include <bit>
 #include <charconv>
+
+#include "util/bytes.hpp"
 
 namespace traceglass::opencv {
 namespace {
 
 // Eighteen digits at most, so that no sum of two overflows.
-inline bool take_number(std::string_view& text, int64_t& number) {
+[[gnu::always_inline]] inline bool take_number(std::string_view& text, int64_t& number) {
   size_t size = 0;
   uint64_t value = 0;
+  if (text.size() >= 8) [[likely]] {
+    // Up to eight digits at once, with no branch on how many there are.
+    uint64_t digits = load<uint64_t>(text.data()) ^ 0x3030303030303030;
+    size = std::countr_zero(((digits + 0x7676767676767676) | digits) & 0x8080808080808080) / 8;
+    if (!size) return false;
+    digits <<= 64 - 8 * size;
+    digits = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
+    digits = (digits * 100 + (digits >> 16)) & 0x0000ffff0000ffff;
+    value = (digits * 10000 + (digits >> 32)) & 0xffffffff;
+  }
   for (unsigned digit; size < text.size() && (digit = text[size] - '0') < 10; ++size) {
     value = value * 10 + digit;
   }
@@ -17,13 +31,15 @@ inline bool take_number(std::string_view& text, int64_t& number) {
   return size > 0 && size <= 18;
 }
 
-inline bool take(std::string_view& text, std::string_view prefix) {
+[[gnu::always_inline]] inline bool take(std::string_view& text, std::string_view prefix) {
   return text.starts_with(prefix) && (text.remove_prefix(prefix.size()), true);
 }
 
-inline bool take_field(std::string_view& text, int64_t& number) {
+[[gnu::always_inline]] inline bool take_field(std::string_view& text, int64_t& number) {
   return take(text, ",") && take_number(text, number);
 }
+
+inline bool ends_key(char letter) { return letter == '=' || letter == ',' || letter <= ' '; }
 
 }  // namespace
 
@@ -48,19 +64,19 @@ std::optional<LocationLine> LocationLine::parse(std::string_view text) {
   return {};
 }
 
-bool RegionLine::parse(std::string_view text) {
+size_t RegionLine::parse_start(const std::string_view whole) {
+  std::string_view text = whole;
   is_begin = take(text, "b");
   if (!(is_begin || take(text, "e")) || !take_field(text, region.thread) || !take_field(text, ts) ||
       !take_field(text, location) || !take_field(text, region.number) ||
       !(is_begin || take_field(text, duration))) {
-    return false;
+    return 0;
   }
   int64_t parent_thread = -1;
   while (take(text, ",")) {
-    const size_t equals = text.find('=');
-    if (equals == text.npos) return false;
-    const std::string_view key = text.substr(0, equals);
-    text.remove_prefix(equals + 1);
+    const std::string_view key(text.begin(), std::ranges::find_if(text, ends_key));
+    text.remove_prefix(key.size());
+    if (!take(text, "=")) return 0;
     // OpenCV keeps `skip` in an int, which can overflow. That must not cost the region its end.
     if (take(text, "-")) {
       int64_t ignored;
@@ -68,7 +84,7 @@ bool RegionLine::parse(std::string_view text) {
       continue;
     }
     int64_t value;
-    if (!take_number(text, value)) return false;
+    if (!take_number(text, value)) return 0;
     if (key == "skip") skipped = value;
     if (key == "tIPP") implementation_time[0] = value;
     if (key == "tOCL") implementation_time[1] = value;
@@ -76,7 +92,7 @@ bool RegionLine::parse(std::string_view text) {
     if (key == "parentThread") parent_thread = value;
     if (key == "parent" && parent_thread >= 0) parent = RegionId{parent_thread, value};
   }
-  return text.empty();
+  return whole.size() - text.size();
 }
 
 }  // namespace traceglass::opencv

@@ -46,8 +46,10 @@ struct RegionLine {
   int64_t skipped = 0;
   std::array<int64_t, kImplementations.size()> implementation_time = {};
 
-  // Fills in a line that is still as it was constructed.
-  bool parse(std::string_view text);
+  // Both fill in a line that is still as it was constructed. The first gives how many bytes at the
+  // start of `text` make one, or 0.
+  size_t parse_start(std::string_view text);
+  bool parse(std::string_view text) { return !text.empty() && parse_start(text) == text.size(); }
 };
 
 }  // namespace traceglass::opencv

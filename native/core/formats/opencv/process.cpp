@@ -7,7 +7,6 @@
 namespace traceglass::opencv {
 namespace {
 
-constexpr size_t kMaxLineBytes = 64 << 10;  // OpenCV's own limit is 1 KiB
 constexpr size_t kMaxLanes = 64;
 
 constexpr Problem kBadLine{"bad_line", Severity::warning,
@@ -34,52 +33,49 @@ constexpr Problem kMixed{
 
 }  // namespace
 
-// Cuts a file into lines, and calls visit(text, place) for each that is not blank.
-template <class Visit>
-class LineDecoder : public Decoder {
+class Process::Survey : public LineDecoder {
  public:
-  LineDecoder(std::string file, Visit visit) : file_(std::move(file)), visit_(visit) {}
+  Survey(Process& process, std::string file) : LineDecoder(std::move(file)), process_(process) {}
 
+  // Only a location starts with an l, and only parentThread has a T. Most pieces have neither.
   void feed(std::string_view bytes) override {
-    for (size_t end; (end = bytes.find('\n')) != bytes.npos; bytes.remove_prefix(end + 1)) {
-      if (rest_.empty()) {
-        take(bytes.substr(0, end), false);
-      } else {
-        keep(bytes.substr(0, end));
-        take(std::exchange(rest_, {}), false);
-      }
+    const size_t first = bytes.find('\n'), last = bytes.rfind('\n');
+    if (first != last && bytes.find('l') == bytes.npos && bytes.find('T') == bytes.npos) {
+      LineDecoder::feed(bytes.substr(0, first));
+      bytes.remove_prefix(last);
     }
-    keep(bytes);
+    LineDecoder::feed(bytes);
   }
-  void finish() override { take(std::exchange(rest_, {}), true); }
 
  private:
-  // A run of NUL bytes may be of any length, and a line may follow it.
-  void keep(std::string_view bytes) {
-    if (size_t last_nul = bytes.rfind('\0'); last_nul != bytes.npos) {
-      rest_.clear();
-      bytes.remove_prefix(last_nul);
-    }
-    rest_ += bytes.substr(0, kMaxLineBytes - rest_.size());
-  }
-  void take(std::string_view text, bool lacks_newline) {
-    ++line_;
-    auto is_blank = [](char letter) { return letter == ' ' || letter == '\r' || letter == '\t'; };
-    while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
-    while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
-    if (!text.empty()) visit_(text, Process::Place{file_, line_, lacks_newline});
-  }
+  void take_line(std::string_view text) override { process_.survey_line(text); }
 
-  const std::string file_;
-  Visit visit_;
-  std::string rest_;
-  int64_t line_ = 0;
+  Process& process_;
 };
 
-template <class Visit>
-static std::unique_ptr<Decoder> decode_lines(std::string file, Visit visit) {
-  return std::make_unique<LineDecoder<Visit>>(std::move(file), visit);
-}
+class Process::Reading : public LineDecoder {
+ public:
+  Reading(Process& process, std::string file) : LineDecoder(std::move(file)), process_(process) {}
+
+ private:
+  void take_line(std::string_view text) override { process_.read_line(text, place_); }
+
+  // Parsing finds the end of an undamaged line, so nothing else need look for it.
+  void take_usual_lines(std::string_view& bytes) override {
+    while (true) {
+      RegionLine line;
+      size_t size = line.parse_start(bytes);
+      if (!size) return;
+      size += size < bytes.size() && bytes[size] == '\r';
+      if (size == bytes.size() || bytes[size] != '\n') return;
+      bytes.remove_prefix(size + 1);
+      ++place_.line;
+      process_.read_region(line, place_);
+    }
+  }
+
+  Process& process_;
+};
 
 Process::Process(Builder& builder, std::string_view name)
     : builder_(builder),
@@ -90,24 +86,21 @@ Process::Process(Builder& builder, std::string_view name)
                                                                   {"signature", Type::text}})) {}
 
 std::unique_ptr<Decoder> Process::survey(std::string file_name) {
-  return decode_lines(std::move(file_name),
-                      [this](std::string_view text, const Place& at) { survey_line(text, at); });
+  return std::make_unique<Survey>(*this, std::move(file_name));
 }
 
 std::unique_ptr<Decoder> Process::read(std::string file_name) {
-  return decode_lines(std::move(file_name),
-                      [this](std::string_view text, const Place& at) { read_line(text, at); });
+  return std::make_unique<Reading>(*this, std::move(file_name));
 }
 
 void Process::report(const Problem& problem, const Place& place, int64_t count) {
   const bool is_first = !builder_.diagnostics.entries().contains(problem.code);
   builder_.diagnostics.report(
-      problem,
-      is_first ? "at line " + std::to_string(place.line) + " of " + std::string(place.file) : "",
+      problem, is_first ? "at line " + std::to_string(place.line) + " of " + place.file : "",
       count);
 }
 
-void Process::survey_line(std::string_view text, const Place& place) {
+void Process::survey_line(std::string_view text) {
   if (text.front() == 'b') {
     RegionLine line;
     if (text.find('p') != text.npos && line.parse(text) && line.parent) {
@@ -117,7 +110,7 @@ void Process::survey_line(std::string_view text, const Place& place) {
     if (auto line = LocationLine::parse(text)) define(*line);
   } else if (text.front() == '\0') {
     text.remove_prefix(text.rfind('\0') + 1);
-    if (!text.empty()) survey_line(text, place);
+    if (!text.empty()) survey_line(text);
   }
 }
 
@@ -140,11 +133,10 @@ void Process::define(const LocationLine& line) {
   if (!is_new && known->second.site != location.site) builder_.diagnostics.report(kMixed);
 }
 
-const Process::Location& Process::location(int64_t id, int64_t ts, const Place& place) {
+const Process::Location& Process::find_location(int64_t id, int64_t ts, const Place& place) {
   Location& found = locations_[id];
-  if (std::exchange(found.is_used, true)) [[likely]] {
-    return found;
-  }
+  if (static_cast<size_t>(id) < used_locations_.size()) used_locations_[id] = &found;
+  if (std::exchange(found.is_used, true)) return found;
   if (found.site == kNoSite) {
     report(kUnknownLocation, place);
     found.site = builder_.sites.intern({"location " + std::to_string(id)});
@@ -168,8 +160,13 @@ void Process::read_line(std::string_view text, const Place& place) {
     }
     return;
   }
+  read_region(line, place);
+}
+
+void Process::read_region(const RegionLine& line, const Place& place) {
   if (first_ts_ && line.ts - line.duration < first_ts_) return;
-  if (Lane* lane = lane_for(line, place)) {
+  const bool is_expected = line.region.thread == last_thread_ && last_lane_->expects(line);
+  if (Lane* lane = is_expected ? last_lane_ : lane_for(line, place)) {
     line.is_begin ? begin(*lane, line, place) : end(*lane, line, place);
   }
 }
@@ -186,9 +183,6 @@ bool Process::Lane::admits(const RegionLine& line) const {
 }
 
 Process::Lane* Process::lane_for(const RegionLine& line, const Place& place) {
-  if (line.region.thread == last_thread_ && last_lane_->expects(line)) [[likely]] {
-    return last_lane_;
-  }
   std::vector<Lane>& lanes = threads_[line.region.thread];
   auto lane = std::ranges::find_if(lanes, [&](const Lane& each) { return each.expects(line); });
   if (lane == lanes.end()) {

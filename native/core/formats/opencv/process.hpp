@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "formats/decoder.hpp"
+#include "formats/opencv/line_decoder.hpp"
 #include "formats/opencv/lines.hpp"
 #include "json/compact.hpp"
 
@@ -32,14 +32,9 @@ class Process {
   Builder& builder() { return builder_; }
 
  private:
-  template <class>
-  friend class LineDecoder;
+  class Survey;
+  class Reading;
 
-  struct Place {
-    std::string_view file;
-    int64_t line;
-    bool lacks_newline;  // so it may be cut short
-  };
   struct Location {
     SiteId site = kNoSite;
     int implementation = -1;
@@ -65,10 +60,15 @@ class Process {
     bool admits(const RegionLine& line) const;
   };
 
-  void survey_line(std::string_view text, const Place& place);
+  void survey_line(std::string_view text);
   void read_line(std::string_view text, const Place& place);
+  void read_region(const RegionLine& line, const Place& place);
   void define(const LocationLine& line);
-  const Location& location(int64_t id, int64_t ts, const Place& place);
+  const Location& location(int64_t id, int64_t ts, const Place& place) {
+    const bool is_at_hand = static_cast<size_t>(id) < used_locations_.size() && used_locations_[id];
+    return is_at_hand ? *used_locations_[id] : find_location(id, ts, place);
+  }
+  const Location& find_location(int64_t id, int64_t ts, const Place& place);
   Lane* lane_for(const RegionLine& line, const Place& place);
   void begin(Lane& lane, const RegionLine& line, const Place& place);
   void end(Lane& lane, const RegionLine& line, const Place& place);
@@ -88,6 +88,7 @@ class Process {
   int64_t first_ts_ = 0;
 
   std::unordered_map<int64_t, Location> locations_;
+  std::array<const Location*, 1024> used_locations_ = {};  // by id, which counts from 1
   std::unordered_set<uint64_t> far_parents_;
   std::map<int64_t, std::vector<Lane>> threads_;
   Lane* last_lane_ = nullptr;

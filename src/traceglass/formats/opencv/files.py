@@ -11,7 +11,7 @@ from traceglass.model.errors import InputError
 
 _PACKED = ("", ".gz", ".xz", ".zst", ".bz2")
 _EXTENSION = r"\.txt(?:\.gz|\.xz|\.zst|\.bz2)?"
-_HEADER = re.compile(rb"^[ \t]*#description: OpenCV trace file\s", re.MULTILINE)
+_HEADER = re.compile(rb"(?:^|\r)[ \t]*#description: OpenCV trace file\s", re.MULTILINE)
 _FIRST_LINE = re.compile(rb'\s*(l,\d+,".*",\d+,".*",0x\w+|b(,\d+){4}(,\w+=\d+)*)\s')
 _LISTING = re.compile(rb"#thread file: ([^\r\n\0]{1,1024})")
 _LONGEST_LISTING = 1100
@@ -31,7 +31,7 @@ def listed_names(pieces: Iterator[bytes]) -> list[str]:
     listed: list[bytes] = []
     rest = b""
     for piece in pieces:
-        lines, _, rest = (rest[-_LONGEST_LISTING:] + piece).rpartition(b"\n")
+        lines, _, rest = (rest[-_LONGEST_LISTING:] + piece.replace(b"\r", b"\n")).rpartition(b"\n")
         listed += _LISTING.findall(lines)
     listed += _LISTING.findall(rest)
     names = (os.fsdecode(re.split(rb"[/\\]", path)[-1].rstrip()) for path in listed)
@@ -62,7 +62,7 @@ def main_file_of(source: Input) -> Path | None:
 
 
 def _has_locations(source: Input) -> bool:
-    return bool(re.search(rb"^\s*(l,\d|#thread file: )", source.head, re.MULTILINE))
+    return bool(re.search(rb"(?:^|\r)[ \t]*(l,\d|#thread file: )", source.head, re.MULTILINE))
 
 
 def _peek_at(path: Path) -> Input:

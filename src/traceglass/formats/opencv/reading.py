@@ -73,7 +73,7 @@ def _unpacked(paths: Iterable[Path], like: Input, builder: Builder) -> dict[str,
 def _is_bare(path: Path) -> bool:
     """OpenCV makes a thread's file at its first region, so one with none has lost them."""
     with path.open("rb") as file:
-        return all(line.startswith(b"#") for line in file.read(4096).split(b"\n") if line.strip())
+        return all(line.startswith(b"#") for line in file.read(4096).splitlines() if line.strip())
 
 
 def _feed(
