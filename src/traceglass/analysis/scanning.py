@@ -29,7 +29,6 @@ from traceglass.store.arrays import to_numpy
 from traceglass.store.cache import give_up_on
 from traceglass.store.files import OpenFiles, reading
 from traceglass.store.timeline import Timeline
-from traceglass.store.views import file_pattern, literal
 
 Batch = dict[str, NDArray[Any]]
 
@@ -192,6 +191,8 @@ class SourceScan:
     def _sorted(self, table: str, columns: Sequence[str]) -> Iterator[Batch]:
         """A source that was followed has each track in many segments, and an open span in a later
         one than its children."""
+        from traceglass.store.views import file_pattern, literal  # late: it loads DuckDB
+
         paths = ", ".join(literal(file_pattern(path)) for path in self.source.parts(table))
         with self._timeline.database.cursor() as cursor:
             relation = cursor.sql(f"""

@@ -96,11 +96,15 @@ def tracks_with(timeline: Timeline, scope: Scope, table: str) -> list[Track]:
 
 
 def working_tracks(timeline: Timeline, scope: Scope) -> list[Track]:
-    """Those whose spans can be added up. Async spans are mostly waiting and derived ones repeat
-    others, so they count only where nothing else is selected."""
+    """Those whose spans can be added up. A CPU's spans and derived ones cover the same time as
+    others, and async ones are mostly waiting, so they count only where nothing else is selected."""
+
+    def rank(track: Track) -> tuple[bool, bool, bool]:
+        return track.derived, track.kind == "async", track.kind == "cpu"
+
     tracks = tracks_with(timeline, scope, "spans")
-    original = [track for track in tracks if not track.derived]
-    return [track for track in original if track.kind != "async"] or original or tracks
+    best = min(map(rank, tracks), default=None)
+    return [track for track in tracks if rank(track) == best]
 
 
 def track_condition(tracks: Collection[Track]) -> str:

@@ -22,7 +22,7 @@ _FEWEST_CALLS = 10
 _OUTLIER_FACTOR = 10
 _POOR_EFFICIENCY = 0.6
 _UNEVEN = 1.3
-_WAITING = re.compile(r"(?<![a-z])(wait|idle|sleep|e?poll|select\b|join\b)|Wait|Idle|Sleep")
+_WAITING = re.compile(r"(?<![a-z])(wait|idle|sleep|e?poll|futex|schedule$)|Wait|Idle|Sleep")
 
 
 def _place(timeline: Timeline, span_id: int | None) -> Place | None:
