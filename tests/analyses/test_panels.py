@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 from playwright.sync_api import expect
+from support import span
 
 from analyses.traces import calls, game, parallel_loop, sampled, thread_name, write_opencv
 
@@ -210,3 +211,13 @@ def test_the_frame_rate_of_a_running_program(view, tmp_path):
         expect(viewer.page.get_by_role("group", name="Frame rate")).to_contain_text("fps now")
         draw(5)
         expect(viewer.open_panel("Frames")).to_contain_text("9 frames")
+
+
+def test_one_slow_frame_shows_among_more_frames_than_pixels(view):
+    frames = [span("Frame", 30_000 * n, 90_000 if n == 4000 else 5000) for n in range(5000)]
+    viewer = view([each for n, each in enumerate(frames) if n not in (4001, 4002)])
+    expect(viewer.page.get_by_role("group", name="Frame rate")).to_contain_text("1 over budget")
+    point_at(viewer, "Frame times", 0.01 + 0.98 * 0.8, 30)
+    expect(viewer.tooltip).to_contain_text("Frame 4,000: 90 ms")
+    viewer.page.keyboard.press("r")
+    expect(viewer.in_view).to_contain_text("100 ms")
