@@ -25,7 +25,7 @@ PLUGIN = Path(__file__).with_name("plot_screens") / "plugin.py"
 class Server:
     def __init__(self, url: str) -> None:
         self._address = urlsplit(url)
-        self._connection = http.client.HTTPConnection(self._address.netloc)
+        self.connection = http.client.HTTPConnection(self._address.netloc)
         trace = json.loads(self.call("trace", None))
         self.start, self.length = int(trace["start"]), int(trace["end"]) - int(trace["start"])
         began = time.perf_counter()
@@ -37,8 +37,8 @@ class Server:
 
     def call(self, route: str, given: object) -> bytes:
         method, body = ("GET", None) if given is None else ("POST", json.dumps(given))
-        self._connection.request(method, f"{self._address.path}api/{route}", body)
-        reply = self._connection.getresponse()
+        self.connection.request(method, f"{self._address.path}api/{route}", body)
+        reply = self.connection.getresponse()
         assert reply.status == 200, reply.read()
         return reply.read()
 
@@ -63,6 +63,7 @@ def main(argv: list[str] | None = None) -> None:
             Server(stack.enter_context(viewing(kernel_trace(options.data, size), cache, *more)))
             for size in sizes
         ]
+        servers[0].connection.close()  # it has been idle too long; the next call opens it anew
         results, draw = Results(), random.Random(0)
         for name in ("Field", "Interval", "Longest interval"):
             for zoom in ("dense", "same lengths"):

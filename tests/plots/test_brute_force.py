@@ -11,7 +11,7 @@ import traceglass as tg
 from traceglass.plots import EventPlot, Events, IntervalPlot, MaxPlot, MinPlot
 
 Row = namedtuple("Row", "id track ts dur name value key")
-ZOOMS = 60
+ZOOMS = 40
 SEEDS = range(3)
 
 

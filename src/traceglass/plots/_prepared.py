@@ -1,5 +1,6 @@
 """A plot whose events, values and pairs have been found, and what it draws at one zoom."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from traceglass.model.errors import UsageError
-from traceglass.model.times import resolve_time
 from traceglass.plots._catalog import catalog_of
 from traceglass.plots._functions import Styles, apply, make_hits, styles_of
 from traceglass.plots._index import Bins, Chosen, Index
@@ -60,7 +60,7 @@ class Prepared:
 
     def __init__(self, plot: Plot, timeline: Timeline) -> None:
         self.plot = plot
-        self._trace_range = timeline.start, timeline.end
+        self._resolve_time = timeline._resolve_time
         self._window = timeline.window or (timeline.start, timeline.end + 1)
         catalog = catalog_of(timeline)
         with catalog.database.cursor() as cursor:
@@ -98,7 +98,7 @@ class Prepared:
     ) -> Drawing:
         """What shows from `start` up to `end`, which are as in `traceglass.open`, in equal bins."""
         start, end = (
-            default if given is None else resolve_time(given, *self._trace_range)
+            default if given is None else math.ceil(self._resolve_time(given))
             for given, default in zip((start, end), self._window, strict=True)
         )
         columns, (styles, chosen), is_thinned = self._screen(start, end, bins, tracks)

@@ -33,8 +33,9 @@ def plot(
     """Print what plots draw, without a browser.
 
     With no plot named, it prints the built-in and installed ones that suit the trace. The table has
-    each plot's most extreme hits; JSON and CSV have all. --start and --end act as a zoom: pairs and
-    values come from the whole trace. If a plot fails the others are printed, and the status is 2.
+    each plot's most extreme hits; JSON and CSV have all. --start, --end and --track act as a zoom:
+    pairs and values come from the whole trace. If a plot fails, the others are printed and the
+    status is 2.
 
     ```
     traceglass plot trace.dat --plot-max kmalloc:bytes_req
@@ -42,10 +43,11 @@ def plot(
     traceglass plot trace.json --plugin my_plots.py --start 2s --end 3s --format json
     ```
     """
+    from traceglass.model.tracks import select_tracks
     from traceglass.plots._host import Host
 
     plugins, plots = plotting.choices()
-    with opened(traces, replace(reading, start=None, end=None)) as session:
+    with opened(traces, replace(reading, start=None, end=None, track=[])) as session:
         timeline = session.timeline
         host = Host(has_defaults=not (plugins or plots))
         session.at_close(host.close)
@@ -62,7 +64,8 @@ def plot(
                 "Choose one with --plugin, --plot-max, --plot-min or --plot-latency"
             )
         names = {track.id: track.label for track in timeline.tracks}
-        results = [_evaluated(slot, reading, bins, names) for slot in slots]
+        tracks = select_tracks(timeline.tracks, reading.track) if reading.track else None
+        results = [_evaluated(slot, reading, bins, tracks, names) for slot in slots]
     _print(results, output_format, timeline.start)
     failed = [result for result in results if result["error"]]
     for result in failed:
@@ -70,9 +73,13 @@ def plot(
     return 2 if failed else 0
 
 
-def _evaluated(slot: Slot, reading: Reading, bins: int, names: dict[int, str]) -> dict[str, Any]:
+def _evaluated(
+    slot: Slot, reading: Reading, bins: int, tracks: set[int] | None, names: dict[int, str]
+) -> dict[str, Any]:
     prepared = slot.prepared
-    drawing = slot.use(lambda ready: ready.draw(reading.start, reading.end, bins=bins))
+    drawing = slot.use(
+        lambda ready: ready.draw(reading.start, reading.end, bins=bins, tracks=tracks)
+    )
     result: dict[str, Any] = {"name": slot.name, "error": slot.error, "hits": []}
     if prepared and drawing:
         result |= {
