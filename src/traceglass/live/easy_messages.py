@@ -7,13 +7,13 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from traceglass.live.address import Address
+from traceglass.live.links import read_some
 from traceglass.live.program import STATUS_NAMES, Site
 from traceglass.model.errors import InputError
 
 MAGIC = (20160909).to_bytes(4, "little")
 TICK_SECONDS = 0.05
 _HEAD_BYTES = 5
-_READ_BYTES = 1 << 20
 _LIST_HEAD = struct.Struct("<4sIIQ")
 _DESCRIPTOR = struct.Struct("<IiIBBH")
 _CATEGORIES = {0: "event", 2: "value"}
@@ -78,15 +78,7 @@ class Channel:
         """None after a short wait. Raises OSError once the connection is gone."""
         if message := self._take():
             return message
-        try:
-            arrived = self._link.recv(_READ_BYTES)
-        except TimeoutError as error:
-            if error.errno:  # the kernel's verdict on the connection, not our short wait
-                raise
-            return None
-        if not arrived:
-            raise ConnectionResetError
-        self._pending += arrived
+        self._pending += read_some(self._link)
         return self._take()
 
     def _take(self) -> Message | None:

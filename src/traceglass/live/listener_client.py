@@ -9,6 +9,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from traceglass.live.address import Address
+from traceglass.live.links import read_some
 from traceglass.live.program import STATUS_NAMES, Ending, Program, Site
 from traceglass.model.errors import InputError, UsageError
 
@@ -165,15 +166,7 @@ class ListenerClient(Program):
         """The next message, or None after a short wait. DATA comes in pieces, as it arrives."""
         if message := self._take():
             return message
-        try:
-            arrived = self._link.recv(_MAX_MESSAGE)
-        except TimeoutError as error:
-            if error.errno:  # the kernel's verdict on the connection, not our short wait
-                raise
-            return None
-        if not arrived:
-            raise ConnectionResetError
-        self._pending += arrived
+        self._pending += read_some(self._link)
         return self._take()
 
     def _take(self) -> _Message | None:
