@@ -56,9 +56,7 @@ __all__ = list(_HOMES)
 
 def load_ipython_extension(shell: object) -> None:
     """`%load_ext traceglass` adds the cell magic `%%traceglass`."""
-    from traceglass.notebook.magic import register
-
-    register(shell)
+    __import__("traceglass.notebook.magic", fromlist=["register"]).register(shell)
 
 
 def __dir__() -> list[str]:
