@@ -61,13 +61,19 @@ class Catalog:
         self.database = timeline.confined_database
         self._known: dict[Hashable, object] = {}
         self._locks: dict[Hashable, threading.Lock] = {}
-        filled = (name for each in timeline.sources for name in each.tables if each.row_count(name))
-        self.tables = [
-            name
-            for name in dict.fromkeys(filled)
-            if name in ("spans", "events", "counters") or name not in RESERVED_TABLES
-        ]
-        """Those that hold events of some sort."""
+
+    @property
+    def tables(self) -> list[str]:
+        """Those that hold events of some sort. A format may keep a typed table to itself."""
+
+        def is_public(name: str) -> bool:
+            if name in RESERVED_TABLES:
+                return name in ("spans", "events", "counters")
+            return self._views().get(("main", name), {}).keys() >= {"id", "track_id", "ts", "name"}
+
+        sources = self.timeline.sources
+        filled = (name for each in sources for name in each.tables if each.row_count(name))
+        return self._once("tables", lambda: list(filter(is_public, dict.fromkeys(filled))))
 
     def recent(self, kind: Callable[["Catalog", Any], _Value], key: Hashable) -> _Value:
         """`kind(self, key)`. The last few of each kind are kept."""
