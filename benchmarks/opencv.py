@@ -1,6 +1,6 @@
 """OpenCV: reading its text traces beside its trace_profiler.py, and the cost of our ITT collector
 beside that of its text tracer. Both use the opencv-python wheel, on images so small that the
-regions are most of the work.
+regions are most of the work, on one thread.
 """
 
 import os
@@ -13,7 +13,7 @@ from pathlib import Path
 from harness import TRACEGLASS, Results, measure, median, option_parser
 
 # Prints the CPU seconds of a frame in the fastest tenth of its run, which is long enough to include
-# the kernel's share of writing the trace.
+# the kernel's share of writing the trace. Both tracers do all their work on the program's thread.
 WORKLOAD = """
 import sys, time, cv2, numpy as np
 cv2.setNumThreads(0)
@@ -50,11 +50,17 @@ def trace_as_text(frames: int, folder: Path) -> float:
     )
 
 
+def regions_written(folder: Path) -> int:
+    """Line by line: a child's peak memory is never below that of this process."""
+    with (folder / "OpenCVTrace-000.txt").open("rb") as file:
+        return sum(line.startswith(b"b,") for line in file)
+
+
 def regions_per_frame(folder: Path) -> int:
     counts = []
     for frames in (10, 20):
         trace_as_text(frames, folder)
-        counts.append((folder / "OpenCVTrace-000.txt").read_bytes().count(b"\nb,"))
+        counts.append(regions_written(folder))
     return (counts[1] - counts[0]) // 10
 
 
@@ -88,12 +94,27 @@ def compare_reading(
     )
 
 
+def check_same_regions(folder: Path) -> None:
+    """A collector that got nothing would cost nothing."""
+    sql = "SELECT count(*) FROM spans WHERE category = 'opencv' AND file IS NULL"
+    done = subprocess.run(
+        [TRACEGLASS, "query", folder / "run.tgr", sql, "--format", "csv"],
+        env=os.environ | {"TRACEGLASS_CACHE_DIR": str(folder)},
+        stdout=subprocess.PIPE,
+        check=True,
+    )
+    collected, written = int(done.stdout.split()[-1]), regions_written(folder)
+    if collected != written:
+        sys.exit(f"The collector got {collected} regions, and the text tracer {written}.")
+
+
 def compare_cost(results: Results, frames: int, per_frame: int, folder: Path, rounds: int) -> None:
     record = [TRACEGLASS, "record", "--opencv", "--no-calls", "-o", folder / "run.tgr", "--"]
     timings = [
         (run_workload(frames), run_workload(frames, *record), trace_as_text(frames, folder))
         for _ in range(rounds)
     ]
+    check_same_regions(folder)
     plain, collected, written = map(statistics.median, zip(*timings, strict=True))
     ours, theirs = ((seconds - plain) / per_frame * 1e9 for seconds in (collected, written))
     results.row(
