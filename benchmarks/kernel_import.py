@@ -35,7 +35,7 @@ def kernel_trace(folder: Path, events: int, compression: str = "zstd") -> Path:
 def _kshark_loader(folder: Path) -> Path | None:
     program = folder / "kshark-load"
     source = HERE / "kernel_import" / "kshark_load.c"
-    command = ["cc", "-O2", "-I/usr/include/kernelshark", source, "-o", program, "-lkshark"]
+    command = ["cc", "-O2", "-I/usr/include/kernelshark", str(source), f"-o{program}", "-lkshark"]
     return None if subprocess.run(command, check=False).returncode else program
 
 

@@ -191,6 +191,7 @@ WRAPPINGS = {
         + "".join(f"[ 9.000001] {line}\n" for line in text.splitlines())
     ),
     "windows": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "console": lambda text: text.replace("\n", "\r"),
     "unsorted": lambda text: "\n".join(reversed(text.splitlines())),
 }
 

@@ -47,8 +47,15 @@ class TextDecoder : public Decoder {
  private:
   enum class Place { text, page, block_start, block, json, process_list, script_string };
 
-  void read(Text line) {
-    ++line_number_;
+  // Captures of a serial console may end lines with a carriage return alone.
+  void read(Text lines) {
+    do {
+      ++line_number_;
+      read_line(take_until(lines, '\r'));
+    } while (!lines.empty());
+  }
+
+  void read_line(Text line) {
     if (place_ == Place::text) return lines_.read(line, line_number_);
     if (place_ == Place::page) return read_page(line);
     if (place_ == Place::script_string) return read_script_string(trimmed(line));
@@ -62,8 +69,7 @@ class TextDecoder : public Decoder {
     if (line.starts_with("var linuxPerfData = \"")) place_ = Place::script_string;
     if (!line.starts_with("<script class=\"trace-data\"")) return;
     place_ = Place::block_start;
-    --line_number_;
-    read(after(line, ">"));
+    read_line(after(line, ">"));
   }
 
   // Early versions kept the trace in a JavaScript string, each line ending in \n\.
