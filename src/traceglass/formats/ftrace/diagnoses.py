@@ -183,7 +183,7 @@ def _interrupt_findings(source: _Source) -> Iterator[Finding]:
         yield Finding(
             kind="long_interrupt",
             subject=each["name"],
-            severity="warning",
+            severity="info",  # where it made a task late, that task's finding warns of it
             message=(
                 f"The {each['kind']} handler {each['name']} held CPU {each['cpu']} for "
                 f"{format_duration(each['worst'])}."
