@@ -12,6 +12,7 @@ const STRIP_HEIGHT = 40;
 
 export default (state: State): Feature => {
   const whole = signal<StripReply | null>(null);
+  const isKnown = signal(false);
   // A guess at the frames gets a strip only if the user asks.
   const wanted = state.keep<string>("frames.strip", "auto");
   const strip = {
@@ -22,10 +23,11 @@ export default (state: State): Feature => {
   };
 
   function Loader() {
-    const { value } = useRoute<StripReply>("frame_strip", frameParameters(state));
+    const { value, error } = useRoute<StripReply>("frame_strip", frameParameters(state));
     useEffect(() => {
       whole.value = value?.count ? value : null;
-    }, [value]);
+      if (value !== undefined || error !== undefined) isKnown.value = true;
+    }, [value, error]);
     return null;
   }
 
@@ -47,6 +49,7 @@ export default (state: State): Feature => {
     needs: ["frames", "frame", "frame_strip"],
     panels: [{ id: "frames", title: "Frames", order: 35, Content: () => <Frames strip={strip} /> }],
     Toolbar: Loader,
+    busy: () => !isKnown.value, // the strip may yet move the tracks down
     strips: [
       {
         title: "Frames",
