@@ -1,7 +1,6 @@
 """Call stacks: of real runs, and of paths through assembly that only a real core would take."""
 
 import re
-from collections import Counter
 
 import pytest
 from support import rows, write
@@ -60,12 +59,13 @@ def test_without_an_elf_functions_go_by_their_addresses(workload):
 
 
 def test_without_an_elf_gvsoc_supplies_names_and_lines(workload, tmp_path):
-    chains = toolchain.chains(workload.elf, (step.pc for step in workload.steps))
-    lines = logs.gvsoc_lines(workload.steps, source=lambda s: "{0}:{2}".format(*chains[s.pc][0]))
-    sql = "SELECT inlined, line, count(*) FROM instructions GROUP BY ALL"
-    assert Counter(rows(write(tmp_path / "log", "".join(lines)), sql)) == Counter(
-        rows(workload.log, sql, elf=workload.elf)
-    )
+    sql = "SELECT pc, inlined || ':' || line FROM instructions ORDER BY id"
+    places = rows(workload.log, sql, elf=workload.elf)
+    by_pc = dict(places)
+    lines = logs.gvsoc_lines(workload.steps, source=lambda step: by_pc[step.pc])
+    with tg.open(write(tmp_path / "log", "".join(lines))) as trace:
+        assert trace.query(sql).rows() == places
+        assert ("branches", "call", 15) in trace.query(COUNTS).rows()
 
 
 def test_inlined_frames_nest_in_their_callers(workload):

@@ -114,7 +114,7 @@ def _step(row: Row | None) -> str:
 
 def _headline(difference: Difference, names: Sequence[str]) -> str:
     ours, theirs = (rows[0] if rows else None for rows in difference.after)
-    latest = ours if difference.kind == "value" else (difference.before[0] or [None])[-1]
+    latest = ours if difference.kind == "value" else next(reversed(difference.before[0]), None)
     where = f", in {latest['function']} {_place(latest)}".rstrip() if latest else ""
     after = f"after {difference.matched:,} instructions{where}"
     if ours is None or theirs is None:

@@ -2,7 +2,7 @@
 import { useMemo } from "preact/hooks";
 import { Choice, type Column, goToItem, Table, useViewer } from "../../kit";
 import { countColumns, usedColumns } from "./columns";
-import { type Annotation, type Counts, type Focus, placeText } from "./replies";
+import { type Annotation, type Counts, type Focus, type Place, placeText } from "./replies";
 
 type Listing = "source" | "assembly";
 
@@ -21,6 +21,8 @@ const LISTINGS: [Listing, string][] = [
 ];
 const NOTHING: Counts = { instructions: 0, cycles: 0, stall_cycles: 0, sleep_cycles: 0 };
 const heading = (text: string): Row => ({ ...NOTHING, text });
+const isAt = ({ file, line }: Place, focus: Focus) =>
+  !!line && line === focus.line && file === focus.file;
 
 function sourceRows({ sources, assembly }: Annotation, focus: Focus): Row[] {
   const firstIds = new Map<string, number>();
@@ -29,14 +31,20 @@ function sourceRows({ sources, assembly }: Annotation, focus: Focus): Row[] {
     firstIds.set(key, Math.min(id, firstIds.get(key) ?? id));
   }
   return sources.flatMap(({ file, found, lines }) => [
-    heading(file === null ? "Without a source file" : found ? file : `${file} (not found; give --sources)`),
+    heading(
+      file === null
+        ? "Without a source file"
+        : found
+          ? file
+          : `${file} (not found; give --sources)`,
+    ),
     ...lines.flatMap((each, index) => {
       const skips = found && index > 0 && each.line !== (lines[index - 1]?.line ?? 0) + 1;
       const row: Row = {
         ...each,
         at: String(each.line ?? ""),
         text: each.text ?? "",
-        isCurrent: file === focus.file && each.line === focus.line,
+        isCurrent: isAt({ file, line: each.line }, focus),
         id: firstIds.get(`${each.line}:${file}`),
       };
       return skips ? [heading("⋮"), row] : [row];
@@ -51,7 +59,7 @@ function assemblyRows({ assembly }: Annotation, focus: Focus): Row[] {
       ...each,
       at: each.pc,
       text: `${each.mnemonic.padEnd(8)} ${each.operands}${taken}`,
-      isCurrent: focus.pc ? each.pc === focus.pc : placeText(each) === placeText(focus),
+      isCurrent: focus.pc ? each.pc === focus.pc : isAt(each, focus),
       id: each.first_id,
     };
     const isNewLine = each.line && placeText(each) !== placeText(assembly[index - 1] ?? {});
@@ -70,18 +78,21 @@ export function Code({ annotation, focus }: { annotation: Annotation; focus: Foc
   );
   const counts = countColumns<Row>((row) => row.cycles / Math.max(annotation.cycles, 1));
   const columns: Column<Row>[] = [
-    ...usedColumns(counts, rows)
-      .map((column) => (column.id === "stalls" ? { ...column, hidden: true } : column)),
+    ...usedColumns(counts, rows).map((column) =>
+      column.id === "stalls" ? { ...column, hidden: true } : column,
+    ),
     {
       id: "at",
       title: listing === "source" ? "Line" : "Address",
-      width: listing === "source" ? 48 : 12 + 7.5 * (annotation.assembly[0]?.pc.length ?? 8),
+      width: listing === "source" ? 56 : 26 + 7.5 * (annotation.assembly[0]?.pc.length ?? 8),
       value: (row) => row.at ?? "",
       render: (row) => <span class="instructions-code muted">{row.at}</span>,
     },
     {
       id: "code",
       title: "Code",
+      width: 260,
+      grows: true,
       value: (row) => row.text,
       render: (row) => (
         <span class="instructions-code" title={row.text}>
@@ -90,7 +101,9 @@ export function Code({ annotation, focus }: { annotation: Annotation; focus: Foc
       ),
     },
   ];
-  const current = rows.findIndex((row) => row.isCurrent);
+  const most = rows.reduce((cycles, row) => Math.max(cycles, row.cycles), 0);
+  const hasCurrent = rows.some((row) => row.isCurrent);
+  const current = rows.findIndex((row) => (hasCurrent ? row.isCurrent : row.cycles === most));
   return (
     <Table
       id={`instructions.${listing}`}
@@ -100,9 +113,7 @@ export function Code({ annotation, focus }: { annotation: Annotation; focus: Foc
       rows={{ length: rows.length, at: (index) => rows[index] }}
       allRows={() => Promise.resolve(rows)}
       current={current < 0 ? undefined : current}
-      rowClass={(row) =>
-        row.at === undefined ? "instructions-heading" : ""
-      }
+      rowClass={(row) => (row.at === undefined ? "instructions-heading" : "")}
       onActivate={({ id }) => id !== undefined && goToItem(state, id)}
       empty="It did not run in the selected area."
     >

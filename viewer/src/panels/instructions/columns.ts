@@ -1,6 +1,8 @@
 import type { Column } from "../../kit";
 import type { Counts } from "./replies";
 
+const cpiText = (cpi: number) => cpi.toFixed(cpi < 100 ? 2 : 0);
+
 /** Lines that never ran stay blank. */
 export function countColumns<Row extends Counts>(share: (row: Row) => number): Column<Row>[] {
   const column = (
@@ -24,7 +26,7 @@ export function countColumns<Row extends Counts>(share: (row: Row) => number): C
       kind: "number",
       width: 60,
       help: "Cycles per instruction",
-      render: (row) => (row.instructions ? (row.cycles / row.instructions).toFixed(2) : ""),
+      render: (row) => (row.instructions ? cpiText(row.cycles / row.instructions) : ""),
     }),
     column("stalls", "Stalls", (row) => row.stall_cycles, {
       help: "Cycles beyond one for each instruction, apart from sleep",

@@ -1,13 +1,7 @@
 /** What the routes under instructions/ give. Addresses are hex digits. */
 
 export type Grouping =
-  | "function"
-  | "inlined"
-  | "line"
-  | "instruction"
-  | "mnemonic"
-  | "class"
-  | "core";
+  "function" | "inlined" | "line" | "instruction" | "mnemonic" | "class" | "core";
 
 export interface Counts {
   instructions: number;

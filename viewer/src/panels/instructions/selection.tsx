@@ -19,7 +19,8 @@ function fieldsOf(item: Item) {
 }
 
 export function focusOfItem(item: Item, isCore: boolean): Focus | null {
-  if (!isInstruction(item)) return isCore && item.layer === "spans" ? { function: item.name } : null;
+  if (!isInstruction(item))
+    return isCore && item.layer === "spans" ? { function: item.name } : null;
   const { text, hex, place } = fieldsOf(item);
   return { function: text("function"), pc: hex("pc"), ...place("") };
 }
