@@ -157,6 +157,15 @@ def test_threads_and_compression_change_nothing(workload, tmp_path):
     assert plain[0][0] == 80 * len(workload.steps)
 
 
+@pytest.mark.parametrize("line", ["{}\r", "\x1b[32m{}\x1b[0m\n", "# {}  \n\n"])
+def test_lines_as_other_tools_leave_them(tmp_path, line):
+    clean = logs.ri5cy(straight(5, written=(5, 7)))
+    changed = "".join(map(line.format, clean.splitlines()))
+    with tg.open(write(tmp_path / "log", changed)) as trace:
+        assert trace.query("SELECT sum(rd_value) FROM instructions").rows() == [(35,)]
+        assert not problems(trace)
+
+
 def test_damage_is_counted_and_the_rest_is_kept(tmp_path):
     lines = logs.ri5cy(straight(6, written=(5, 0x12345678))).splitlines(keepends=True)
     lines[2] = lines[2][:48] + "\n"

@@ -23,13 +23,26 @@ constexpr Problem kNoFinalNewline{
     "no_final_newline", Severity::info,
     "The last line has no end, so some of its effects may be missing"};
 
+char newline_of(std::string_view text) {
+  return text.find('\n') == text.npos && text.find('\r') < text.size() - 1 ? '\r' : '\n';
+}
+
+// As a console or grep colours a whole line.
+std::string_view without_colour(std::string_view line) {
+  if (!line.starts_with("\x1b[")) return line;
+  line.remove_prefix(line.find('m') + 1);
+  const size_t reset = line.rfind("\x1b[");
+  return reset != line.npos && line.size() - reset <= 4 ? line.substr(0, reset) : line;
+}
+
 template <class Visit>
 void for_each_line(std::string_view text, Visit visit) {
+  const char newline = newline_of(text);
   while (!text.empty()) {
-    const size_t end = std::min(text.find('\n'), text.size());
+    const size_t end = std::min(text.find(newline), text.size());
     std::string_view line = text.substr(0, end);
     while (line.ends_with('\r')) line.remove_suffix(1);
-    visit(line);
+    visit(without_colour(line));
     text.remove_prefix(std::min(end + 1, text.size()));
   }
 }
@@ -47,7 +60,8 @@ void LogReader::feed(std::string_view bytes) {
   auto hold = [&](std::string_view text) {
     if (unfinished_.size() <= kMaxLineBytes) unfinished_.append(text.substr(0, kMaxLineBytes + 1));
   };
-  const size_t first_end = bytes.find('\n'), last_end = bytes.rfind('\n');
+  const char newline = newline_of(bytes);
+  const size_t first_end = bytes.find(newline), last_end = bytes.rfind(newline);
   if (first_end == bytes.npos) return hold(bytes);
   hold(bytes.substr(0, first_end));
   read(unfinished_ += '\n', bytes.substr(first_end + 1, last_end - first_end));
