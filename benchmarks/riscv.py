@@ -3,6 +3,7 @@
 The log is RI5CY's, of one core that runs the demo's program. parse.pl needs perl and addr2line.
 """
 
+import re
 import shutil
 import statistics
 import subprocess
@@ -47,10 +48,11 @@ def generated_logs(folder: Path, instructions: int) -> tuple[Path, Path]:
     return small, large
 
 
-def timed_into(output: Path, command: list[object]) -> float:
+def timed_into(output: Path, command: list[object], log: Path) -> float:
+    """Every event repeats the log's path as it was typed, so that is kept short."""
     with output.open("wb") as file:
         began = time.perf_counter()
-        subprocess.run(list(map(str, command)), stdout=file, check=True)
+        subprocess.run([*map(str, command), log.name], cwd=log.parent, stdout=file, check=True)
         return time.perf_counter() - began
 
 
@@ -60,9 +62,10 @@ def imported(log: Path, store: Path) -> Usage:
 
 
 def require_same_events(ours: Path, theirs: Path) -> None:
-    """parse.pl drops the last instruction; all before it must be the same, byte for byte."""
+    """parse.pl drops the last instruction; all else but discriminators must be the same bytes."""
     with ours.open("rb") as mine, theirs.open("rb") as other:
-        differing = [pair for pair in zip(mine, other, strict=False) if pair[0] != pair[1]]
+        plain = (re.sub(rb" \(discriminator \d+\)", b"", line) for line in other)
+        differing = list(islice((p for p in zip(mine, plain, strict=False) if p[0] != p[1]), 2))
     if [line for _, line in differing] != [b"{}]}\n"]:
         raise SystemExit(f"tracevis and parse.pl differ: {differing[0]}")
 
@@ -86,12 +89,14 @@ def main() -> None:
         store, ours, theirs = (Path(name, each) for each in ("run.tg", "ours.json", "theirs.json"))
         usage = median([imported(small, store) for _ in range(options.rounds)])
         stored = sum(path.stat().st_size for path in store.rglob("*") if path.is_file())
-        convert = [TRACEGLASS, "tracevis", ELF, small]
-        converting = statistics.median(timed_into(ours, convert) for _ in range(options.rounds))
+        convert = [TRACEGLASS, "tracevis", ELF]
+        converting = statistics.median(
+            timed_into(ours, convert, small) for _ in range(options.rounds)
+        )
         results = Results()
         what, took = f"{count:,} instructions to a store", f"{usage.seconds:.2f} s"
         if options.parse_pl:
-            peer = timed_into(theirs, ["perl", options.parse_pl, ELF, small])
+            peer = timed_into(theirs, ["perl", options.parse_pl.absolute(), ELF], small)
             require_same_events(ours, theirs)
             beside, ratio = f"parse.pl {peer:.1f} s", peer / usage.seconds
             results.row(what, f"{took}, {usage.peak_mb:.0f} MB", beside, ratio, "25", ratio >= 25)

@@ -1,7 +1,7 @@
 /* Four cores filter the echoes of a radar, and meet at a barrier after each sweep.
 
    radar.elf is built in this folder with:
-   riscv64-linux-gnu-gcc -march=rv32im -mabi=ilp32 -O2 -g -fdebug-prefix-map=$PWD=. -fno-pie
+   riscv64-linux-gnu-gcc -march=rv32im -mabi=ilp32 -O2 -g -fdebug-prefix-map=$PWD=/src -fno-pie
      -static -nostdlib -Wl,-Ttext=0x1c008000,-N,--build-id=none,--no-warn-rwx-segments
      radar.c -o radar.elf */
 
