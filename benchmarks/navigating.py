@@ -16,7 +16,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from first_paint import BROWSER_FLAGS, new_page, perfetto_showing
+from first_paint import AWAIT_FIRST_PAINT, BROWSER_FLAGS, new_page, perfetto_showing
 from harness import HERE, SMALL, TRACEGLASS, Results, generated_trace, option_parser, viewing
 from playwright.sync_api import Browser, Page, sync_playwright
 
@@ -117,7 +117,7 @@ def of_traceglass(browser: Browser, store: Path, rounds: int) -> Figures:
     ):
         page.goto(url)
         # The panels' own queries are not waited for: they must not slow the timeline.
-        page.wait_for_selector("html[data-state=ready]", state="attached")
+        page.evaluate(AWAIT_FIRST_PAINT)
         short = TRACKS_HEIGHT - page.evaluate("document.querySelector('.scene').clientHeight")
         page.set_viewport_size({"width": 1600, "height": 1000 + short})
         return navigate(page, OURS, rounds)

@@ -9,7 +9,10 @@ export default ts.config({
   languageOptions: { parserOptions: { projectService: true } },
   rules: {
     "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
-    "@typescript-eslint/no-confusing-void-expression": ["error", { ignoreArrowShorthand: true }],
+    "@typescript-eslint/no-confusing-void-expression": [
+      "error",
+      { ignoreArrowShorthand: true, ignoreVoidReturningFunctions: true },
+    ],
     "no-restricted-syntax": [
       "error",
       { selector: "JSXAttribute[name.name='dangerouslySetInnerHTML']", message: MARKUP },

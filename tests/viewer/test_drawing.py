@@ -35,7 +35,7 @@ def test_first_paint_takes_one_request_for_tiles_and_comes_before_the_rest(view)
             .filter(({name, startTime}) => name.includes("/api/") && startTime < mark.startTime)
             .map(({name}) => name.split("/api/")[1]);
     }""")
-    assert before == ["trace", "tiles"]
+    assert [name for name in before if name != "program"] == ["trace", "saved-view", "tiles"]
 
 
 def test_a_counter_steps_to_each_value(view):

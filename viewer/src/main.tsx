@@ -34,7 +34,7 @@ async function start(source: DataSource): Promise<void> {
   keepAddress(state);
 }
 
-start(httpSource).catch((error: unknown) => {
+start(httpSource).catch((error: unknown): void => {
   if (error instanceof NoTrace) return showStartPage();
   render(
     <p class="notice" role="alert">

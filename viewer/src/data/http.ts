@@ -18,7 +18,7 @@ function route(name: string, parameters: Parameters) {
   for (const [key, value] of Object.entries(parameters)) {
     if (value !== undefined) query.set(key, (value as string | number | bigint).toString());
   }
-  return `${name}?${query.toString()}`;
+  return `${name}?${query.toString()}`.replace(/\?$/, "");
 }
 
 function refusal(response: Response, body: string): Error {

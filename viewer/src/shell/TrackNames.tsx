@@ -38,7 +38,9 @@ function definitionOf(node: Node): Tip {
   const counts = node.layers.map(({ name, kind, count }) =>
     kind === "spans" && name !== "spans" ? plural(count, name, name) : plural(count, NOUNS[kind]),
   );
-  const facts = [node.track?.kind, node.track?.unit, ...counts].filter(Boolean).join(" · ");
+  const tid = node.track?.kind === "thread" && node.track.tid;
+  const inHex = tid && !tid.startsWith("-") && `tid 0x${BigInt(tid).toString(16)}`;
+  const facts = [node.track?.kind, inHex, node.track?.unit, ...counts].filter(Boolean).join(" · ");
   const isNew = definition && !node.name.includes(definition);
   return { title, lines: [isNew ? definition : "", facts] };
 }

@@ -32,7 +32,7 @@ export function createBookmarks(state: State) {
     /** The one whose note is being written; it need not have been added yet. */
     editing: signal<Bookmark | null>(null),
     goTo,
-    goToNext() {
+    goToNext(): void {
       const next = all.value[(all.value.indexOf(visited as Shown) + 1) % all.value.length];
       if (!next) return state.announce("There are no bookmarks: B adds one");
       goTo(next);

@@ -41,6 +41,11 @@ function timing(item: Item): Fact[] {
   ];
 }
 
+function shareOfParent({ dur, parent, track_id: track }: Item) {
+  if (dur === null || !parent?.dur || parent.track_id !== track) return null;
+  return <span class="muted"> {((100 * Number(dur)) / Number(parent.dur)).toFixed(0)}% of it</span>;
+}
+
 function FlowList({ item }: { item: Item }) {
   const { state } = useViewer();
   const fact = (flow: Flow): Fact => {
@@ -66,7 +71,7 @@ export function Details() {
     ...timing(item),
     ["Start", formatTime(item.ts - state.trace.value.start, item.fine?.fraction)],
     ["Track", pathOf(state.tree.value.byId.get(item.track_id))],
-    ["Parent", item.parent && <PlaceLink place={item.parent} />],
+    ["Parent", item.parent && [<PlaceLink place={item.parent} />, shareOfParent(item)]],
     ["Category", item.category || null],
     [
       "Source",

@@ -69,7 +69,7 @@ export class QueryMarks {
   private place(mark: Mark): void {
     const free = this.lines.find((line) => this.isLine || (line.at(-1)?.reach ?? 0) <= mark.start);
     if (!free && this.lines.length < MOST_ROWS) this.lines.push([]);
-    const line = free ?? (this.lines.at(-1) as Mark[]);
+    const line = free ?? this.lines.at(-1) ?? [];
     mark.reach = Math.max(mark.end, line.at(-1)?.reach ?? -Infinity);
     line.push(mark);
     if (!isFinite(mark.value)) return;

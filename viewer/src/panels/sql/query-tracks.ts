@@ -1,6 +1,6 @@
 /** Queries that have become tracks. Their SQL is kept with the view, and run again on opening. */
 import { signal } from "@preact/signals";
-import { type Feature, keepLoaded, messageOf, plural, type State } from "../../kit";
+import { colorsOf, type Feature, keepLoaded, messageOf, plural, type State } from "../../kit";
 import { QueryMarks } from "./query-marks";
 
 export const ROW_LIMIT = 100_000;
@@ -49,9 +49,9 @@ export function queryTracks(state: State): Pick<Feature, "tracks" | "busy"> {
           name: `Query ${index + 1}${cut}`,
           description: sql,
           height: marks?.height ?? 18,
-          draw(sheet, frame, box) {
+          draw(sheet, frame, box): void {
             if (typeof result !== "string") return result.draw(sheet, frame, box);
-            sheet.ctx.fillStyle = "gray";
+            sheet.ctx.fillStyle = colorsOf(state.theme.value).muted;
             sheet.ctx.fillText(result, 8, box.y + 13);
           },
           hit: (at, frame, box) => marks?.hit(at, frame, box) ?? null,
