@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { Await, type Feature, Notice, PanelBar, useRoute, useViewer } from "../../kit";
+import { Await, type Feature, type Item, Notice, PanelBar, useRoute, useViewer } from "../../kit";
 import "./source.css";
 
 interface Reply {
@@ -34,8 +34,16 @@ function Listing({ reply, line }: { reply: Reply; line: number | null }) {
   );
 }
 
+/** A row of a typed table, such as an instruction, has its file and line among its fields. */
+function located(item: Item | null): Item | null {
+  if (!item || item.file || ["spans", "events"].includes(item.layer)) return item;
+  const fields = new Map(item.args);
+  const line = Number(fields.get("line"));
+  return line > 0 ? { ...item, file: fields.get("file") ?? null, line } : item;
+}
+
 function Source() {
-  const item = useViewer().state.selected.value;
+  const item = located(useViewer().state.selected.value);
   const loaded = useRoute<Reply>(
     "source",
     item?.file ? { file: item.file, line: item.line ?? 1 } : null,
