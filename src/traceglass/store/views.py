@@ -79,7 +79,8 @@ class _SourceSql:
         tick = self._source.clock.tick
         if tick == 1:
             return ticks
-        wide = f"({ticks})::HUGEINT * {tick.numerator}"
+        # Dividing 128-bit numbers would take most of a query's time, and picoseconds need none.
+        wide = f"({ticks})" if tick.numerator == 1 else f"({ticks})::HUGEINT * {tick.numerator}"
         # `//` rounds towards zero, which would make two ticks of the nanosecond around it.
         return (
             f"(({wide} - IF({ticks} < 0, {tick.denominator - 1}, 0)) // {tick.denominator})::BIGINT"
