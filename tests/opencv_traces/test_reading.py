@@ -154,7 +154,8 @@ def test_a_long_file_with_numbers_of_every_length(tmp_path, newline):
     count = 60_000  # three of the pieces in which it is read
     starts = [10 ** (18 * i // count) + 2 * i for i in range(count)]
     lines = [f"b,1,{ts},3,{i}\ne,1,{ts + 1},3,{i},1\n" for i, ts in enumerate(starts, 1)]
-    lines[-1] = lines[-1].replace("\n", ",parentThread=0,parent=2\n", 1) + "damage\n"
+    lines[count // 2] = lines[count // 2].replace("\n", ",parentThread=0,parent=2,new=-1\n", 1)
+    lines.append("damage\n")
     main = trace_files(tmp_path, CALLER, "".join(lines).replace("\n", newline))
     with tg.open(main) as trace:
         sql = """SELECT count(*), sum(ts), sum(dur), count(parent_id) FROM spans

@@ -1,10 +1,8 @@
 #include "formats/opencv/lines.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <charconv>
-
-#include "util/bytes.hpp"
+#include <cstring>
 
 namespace traceglass::opencv {
 namespace {
@@ -13,16 +11,6 @@ namespace {
 [[gnu::always_inline]] inline bool take_number(std::string_view& text, int64_t& number) {
   size_t size = 0;
   uint64_t value = 0;
-  if (text.size() >= 8) [[likely]] {
-    // Up to eight digits at once, with no branch on how many there are.
-    uint64_t digits = load<uint64_t>(text.data()) ^ 0x3030303030303030;
-    size = std::countr_zero(((digits + 0x7676767676767676) | digits) & 0x8080808080808080) / 8;
-    if (!size) return false;
-    digits <<= 64 - 8 * size;
-    digits = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
-    digits = (digits * 100 + (digits >> 16)) & 0x0000ffff0000ffff;
-    value = (digits * 10000 + (digits >> 32)) & 0xffffffff;
-  }
   for (unsigned digit; size < text.size() && (digit = text[size] - '0') < 10; ++size) {
     value = value * 10 + digit;
   }
@@ -31,12 +19,20 @@ namespace {
   return size > 0 && size <= 18;
 }
 
-[[gnu::always_inline]] inline bool take(std::string_view& text, std::string_view prefix) {
-  return text.starts_with(prefix) && (text.remove_prefix(prefix.size()), true);
+// With its size known, comparing a prefix takes an instruction or two and no call.
+template <size_t kWithNul>
+[[gnu::always_inline]] inline bool take(std::string_view& text, const char (&prefix)[kWithNul]) {
+  constexpr size_t kSize = kWithNul - 1;
+  return text.size() >= kSize && std::memcmp(text.data(), prefix, kSize) == 0 &&
+         (text.remove_prefix(kSize), true);
 }
 
 [[gnu::always_inline]] inline bool take_field(std::string_view& text, int64_t& number) {
   return take(text, ",") && take_number(text, number);
+}
+
+[[gnu::always_inline]] inline bool take_parent(std::string_view& text, RegionId& id) {
+  return take_number(text, id.thread) && take(text, ",parent=") && take_number(text, id.number);
 }
 
 inline bool ends_key(char letter) { return letter == '=' || letter == ',' || letter <= ' '; }
@@ -64,6 +60,11 @@ std::optional<LocationLine> LocationLine::parse(std::string_view text) {
   return {};
 }
 
+std::optional<RegionId> parent_at(std::string_view text) {
+  RegionId id;
+  return take(text, "Thread=") && take_parent(text, id) ? std::optional(id) : std::nullopt;
+}
+
 size_t RegionLine::parse_start(const std::string_view whole) {
   std::string_view text = whole;
   is_begin = take(text, "b");
@@ -72,25 +73,23 @@ size_t RegionLine::parse_start(const std::string_view whole) {
       !(is_begin || take_field(text, duration))) {
     return 0;
   }
-  int64_t parent_thread = -1;
   while (take(text, ",")) {
-    const std::string_view key(text.begin(), std::ranges::find_if(text, ends_key));
-    text.remove_prefix(key.size());
-    if (!take(text, "=")) return 0;
-    // OpenCV keeps `skip` in an int, which can overflow. That must not cost the region its end.
-    if (take(text, "-")) {
-      int64_t ignored;
-      take_number(text, ignored);
+    if (take(text, "parentThread=")) {
+      if (!take_parent(text, parent.emplace())) return 0;
       continue;
     }
-    int64_t value;
-    if (!take_number(text, value)) return 0;
-    if (key == "skip") skipped = value;
-    if (key == "tIPP") implementation_time[0] = value;
-    if (key == "tOCL") implementation_time[1] = value;
-    if (key == "tOVX") implementation_time[2] = value;
-    if (key == "parentThread") parent_thread = value;
-    if (key == "parent" && parent_thread >= 0) parent = RegionId{parent_thread, value};
+    int64_t ignored, *value = take(text, "skip=")   ? &skipped
+                              : take(text, "tIPP=") ? &implementation_time[0]
+                              : take(text, "tOCL=") ? &implementation_time[1]
+                              : take(text, "tOVX=") ? &implementation_time[2]
+                                                    : &ignored;
+    if (value == &ignored) {
+      text.remove_prefix(std::ranges::find_if(text, ends_key) - text.begin());
+      if (!take(text, "=")) return 0;
+    }
+    // OpenCV keeps `skip` in an int, which can overflow. That must not cost the region its end.
+    if (take(text, "-")) value = &ignored;
+    if (!take_number(text, *value)) return 0;
   }
   return whole.size() - text.size();
 }

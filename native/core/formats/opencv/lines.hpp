@@ -18,6 +18,9 @@ struct RegionId {
   uint64_t key() const { return static_cast<uint64_t>(thread) << 40 ^ number; }
 };
 
+// The parent that a line names, if `text` starts at the T of its `parentThread=T,parent=R`.
+std::optional<RegionId> parent_at(std::string_view text);
+
 // `l,ID,"FILE",LINE,"NAME",0xFLAGS`
 struct LocationLine {
   int64_t id;

@@ -37,11 +37,12 @@ class Process::Survey : public LineDecoder {
  public:
   Survey(Process& process, std::string file) : LineDecoder(std::move(file)), process_(process) {}
 
-  // Only a location starts with an l, and only parentThread has a T. Most pieces have neither.
+  // No line of a region has an l, so a piece without one need not be cut into lines.
   void feed(std::string_view bytes) override {
     const size_t first = bytes.find('\n'), last = bytes.rfind('\n');
-    if (first != last && bytes.find('l') == bytes.npos && bytes.find('T') == bytes.npos) {
+    if (first != last && bytes.find('l') == bytes.npos) {
       LineDecoder::feed(bytes.substr(0, first));
+      process_.note_far_parents(bytes.substr(first, last - first));
       bytes.remove_prefix(last);
     }
     LineDecoder::feed(bytes);
@@ -100,12 +101,15 @@ void Process::report(const Problem& problem, const Place& place, int64_t count) 
       count);
 }
 
+void Process::note_far_parents(std::string_view lines) {
+  for (size_t at = 0; (at = lines.find('T', at)) != lines.npos; ++at) {
+    if (auto parent = parent_at(lines.substr(at))) far_parents_.insert(parent->key());
+  }
+}
+
 void Process::survey_line(std::string_view text) {
   if (text.front() == 'b') {
-    RegionLine line;
-    if (text.find('p') != text.npos && line.parse(text) && line.parent) {
-      far_parents_.insert(line.parent->key());
-    }
+    note_far_parents(text);
   } else if (text.front() == 'l') {
     if (auto line = LocationLine::parse(text)) define(*line);
   } else if (text.front() == '\0') {

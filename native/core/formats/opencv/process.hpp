@@ -60,6 +60,7 @@ class Process {
     bool admits(const RegionLine& line) const;
   };
 
+  void note_far_parents(std::string_view lines);
   void survey_line(std::string_view text);
   void read_line(std::string_view text, const Place& place);
   void read_region(const RegionLine& line, const Place& place);
