@@ -27,11 +27,10 @@ class Step(NamedTuple):
 
 
 def tool(name, *arguments):
-    path = shutil.which(name) or shutil.which(f"riscv64-linux-gnu-{name}")
     if name in ("gcc", "objdump", "addr2line", "strip"):
-        path = shutil.which(f"riscv64-linux-gnu-{name}")
-    if path is None:
-        pytest.skip(f"{name} for RISC-V is not on PATH")
+        name = f"riscv64-linux-gnu-{name}"
+    if (path := shutil.which(name)) is None:
+        pytest.skip(f"{name} is not on PATH")
     done = subprocess.run([path, *map(str, arguments)], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout
