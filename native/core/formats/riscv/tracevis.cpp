@@ -78,7 +78,7 @@ void TracevisWriter::read(const Line& line) {
   core.time = time;
   core.cycle = cycle;
   if (line.form->mnemonic.empty()) {
-    core.rest.assign(" ").append(core.instruction->operands);
+    core.rest.assign(1, ' ').append(core.instruction->operands);
   } else {
     core.rest = from_mnemonic(line.text, layout).substr(line.form->mnemonic.size());
   }
