@@ -61,6 +61,8 @@ class Session:
         self.close = weakref.finalize(self, self._resources.close)
         self.source_folders: list[Path] = []
         """Where the user has said that the traced program's source files are."""
+        self.elf = options.reader.elf
+        """The user's own program. None beside a store, whose author chose the paths in it."""
         self._imports: list[Import] = []
         self._refreshing = threading.Lock()
         try:
@@ -120,6 +122,7 @@ class Session:
         except OSError as error:
             raise InputError(f"{argument}: {error.strerror}. Check the path") from None
         if is_store(path):
+            self.elf = None
             return read_manifest(path.absolute())
         entry = self._entry_for(path)
         return (entry and self._from_cache(entry)) or self._import(path, entry)

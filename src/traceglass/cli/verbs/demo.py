@@ -27,4 +27,5 @@ def demo(
     with tempfile.TemporaryDirectory(prefix="traceglass-demo-") as name:
         folder = Path(name)
         with opened([str(make_demo(family, folder))], reading, workspace=folder) as session:
+            session.add_source_folders(folder.glob("sources"))
             serve(session, serving)
