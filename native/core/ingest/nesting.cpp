@@ -13,6 +13,9 @@ constexpr Problem kLate{
     "A span arrived after later ones were already shown, so it is not nested with them; open the "
     "finished trace again to nest it"};
 
+// Looking through more for each chunk would take quadratic time, so the chunks wait instead.
+constexpr size_t kMaxSearchedGroups = 4096;
+
 void order_equal_starts(std::span<Span> spans) {
   // A pair counts as long as the longest pair after it, so pairs never change places.
   int64_t longest_pair = INT64_MIN;
@@ -30,6 +33,7 @@ void order_equal_starts(std::span<Span> spans) {
 }  // namespace
 
 uint32_t Nesting::first_open_chunk() const {
+  if (groups_.size() > kMaxSearchedGroups) return 0;
   auto first_of = [](const Stack& stack) {
     return stack.empty() ? UINT32_MAX : stack[0].ref.chunk;
   };
