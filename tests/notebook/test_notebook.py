@@ -128,6 +128,13 @@ def test_a_failing_cell_shows_its_trace_and_its_error(run_cell):
     assert outputs["error"]["ename"] == "ZeroDivisionError"
 
 
-def test_a_wrong_option_runs_nothing(run_cell):
-    outputs = run_cell("%%traceglass --dept=x\nprint('ran')")
+def test_a_semicolon_hides_the_value(run_cell):
+    assert "execute_result" not in run_cell("%%traceglass --no-calls\nfib(3);  # quietly")
+
+
+@pytest.mark.parametrize("option", ["--dept=x", "--min-duration=soon", "-o no/such/folder.tgr"])
+def test_a_wrong_option_runs_nothing(run_cell, option):
+    run_cell("ran = False")
+    outputs = run_cell(f"%%traceglass {option}\nran = True")
     assert "UsageError: %%traceglass" in outputs["stream"]["text"]
+    assert run_cell("ran")["text/plain"] == "False"

@@ -2,7 +2,10 @@
 
 import argparse
 import ast
+import io
 import shlex
+import tokenize
+from contextlib import ExitStack, closing
 from pathlib import Path
 from types import CodeType
 from typing import Any, NoReturn
@@ -35,12 +38,27 @@ def _parser() -> _Parser:
     return parser
 
 
+def _is_quiet(source: str) -> bool:
+    """A semicolon at its end hides a cell's value."""
+    tokens = tokenize.generate_tokens(io.StringIO(source).readline)
+    code = [each.string for each in tokens if each.type != tokenize.COMMENT and each.string.strip()]
+    return code[-1] == ";"
+
+
+def _check_writable(path: Path) -> None:
+    """The recorder would let the whole cell run without a trace."""
+    try:
+        path.open("ab").close()
+    except OSError as error:
+        raise tg.UsageError(f"{path}: {error.strerror}. Choose another place") from None
+
+
 def _compiled(shell: Any, cell: str) -> tuple[CodeType, CodeType | None]:
     """The cell's statements, and its last expression if that gives the cell a value."""
     source = shell.transform_cell(cell)
     name = shell.compile.cache(source, shell.execution_count)  # so that tracebacks show its lines
     module, value = ast.parse(source, name), None
-    if module.body and isinstance(last := module.body[-1], ast.Expr):
+    if module.body and isinstance(last := module.body[-1], ast.Expr) and not _is_quiet(source):
         value = compile(ast.Expression(last.value), name, "eval")
         module.body.pop()
     return compile(module, name, "exec"), value
@@ -57,28 +75,29 @@ def _record_cell(shell: Any, line: str, cell: str) -> object:
         raise tg.UsageError(f"{options.variable!r} cannot be the name of a variable")
     statements, value = _compiled(shell, cell)
     namespaces = shell.user_global_ns, shell.user_ns
-    scratch = None if options.output else Staging(cache_folder())
-    recording = tg.record(
-        scratch.path / "cell.tgr" if scratch else Path(options.output),
-        calls=not options.no_calls,
-        include=options.include,
-        exclude=options.exclude,
-        depth=options.depth,
-        min_duration=options.min_duration,
-    )
-    try:
-        with outside_any_task(), recording:
-            exec(statements, *namespaces)
-            return value and eval(value, *namespaces)
-    finally:  # a cell that failed or was interrupted is the one worth seeing
+    with ExitStack() as resources:
+        if options.output:
+            path = Path(options.output).expanduser()
+        else:
+            path = resources.enter_context(closing(Staging(cache_folder()))).path / "cell.tgr"
+        recording = tg.record(
+            path,
+            calls=not options.no_calls,
+            include=options.include,
+            exclude=options.exclude,
+            depth=options.depth,
+            min_duration=options.min_duration,
+        )
+        _check_writable(path)
         try:
+            with outside_any_task(), recording:
+                exec(statements, *namespaces)
+                return value and eval(value, *namespaces)
+        finally:  # a cell that failed or was interrupted is the one worth seeing
             trace = open_without_kernel(recording.path)
-        finally:
-            if scratch:
-                scratch.close()
-        if options.variable:
-            shell.user_ns[options.variable] = trace
-        display(trace)  # type: ignore[no-untyped-call]
+            if options.variable:
+                shell.user_ns[options.variable] = trace
+            display(trace)  # type: ignore[no-untyped-call]
 
 
 def register(shell: Any) -> None:
