@@ -68,12 +68,12 @@ def test_size_is_checked_before_anything_is_stored(client):
     assert uploads() == []
 
 
-@pytest.mark.parametrize("route", ["opening/new", "opening/file", "program/connect"])
-def test_other_sites_and_strangers_are_refused(client, route):
-    assert client.request(f"api/{route}", {}, {"Origin": "http://example.test"}).status == 403
-    assert client.request(f"api/{route}", {}, {"Host": "example.test"}).status == 403
-    assert client.request(f"/guess/api/{route}", {}).status == 403
-    assert client.request(f"/guess/opened/1/api/{route}", {}).status == 403
+def test_other_sites_and_strangers_are_refused(client):
+    for route in ("opening/new", "opening/file", "program/connect"):
+        assert client.request(f"api/{route}", {}, {"Origin": "http://example.test"}).status == 403
+        assert client.request(f"api/{route}", {}, {"Host": "example.test"}).status == 403
+        assert client.request(f"/guess/api/{route}", {}).status == 403
+        assert client.request(f"/guess/opened/1/api/{route}", {}).status == 403
 
 
 def test_a_dropped_store_cannot_point_at_another(client, trace, tmp_path):
@@ -87,6 +87,13 @@ def test_a_dropped_store_cannot_point_at_another(client, trace, tmp_path):
     manifest = files["copy.tg/manifest.json"].replace(b'"s0-', f'"{private}/s0-'.encode())
     assert manifest != files["copy.tg/manifest.json"]
     assert open_files(client, {"copy.tg/manifest.json": manifest})["error"]
+
+
+def test_a_stray_file_beside_a_folder_is_skipped(client):
+    number = open_files(client, {"run/a.json": TRACE, "notes.txt": b"hello"})["opened"]
+    shown = client.request(f"opened/{number}/api/trace")
+    assert (shown.status, b"a.json" in shown.body) == (200, True)
+    assert open_files(client, {"notes.txt": b"hello", "run/b": b"hello"})["error"]
 
 
 def test_old_traces_make_way_and_nothing_is_left_behind(client, trace):

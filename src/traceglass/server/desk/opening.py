@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 from traceglass.model.errors import TraceglassError, UsageError
 from traceglass.server.desk.shelf import Shelf
 from traceglass.store.cache import cache_folder
+from traceglass.store.manifest import is_store
 from traceglass.store.session import OpenOptions, Session
 from traceglass.store.staging import Staging, writing_to
 
@@ -97,9 +98,11 @@ class Opening:
 
     def _traces(self) -> list[Path]:
         entries = sorted(self.folder.iterdir())
-        # Loose files may be one trace between them, which only the reader of a folder sees.
-        are_loose = len(entries) > 1 and all(entry.is_file() for entry in entries)
-        return [self.folder] if are_loose else entries
+        if not entries:
+            raise UsageError("no file has arrived")
+        # Only the reader of a folder sees which entries are one trace between them, and skips those
+        # that are none. It takes no stores.
+        return entries if len(entries) == 1 or any(map(is_store, entries)) else [self.folder]
 
     def _note(self, task: str, done: int, total: int | None) -> None:
         if self._is_cancelled and self.number is None:
