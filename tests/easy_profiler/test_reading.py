@@ -6,7 +6,7 @@ import struct
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import problems, rows, run, write
+from support import problems, rows, write
 
 import traceglass as tg
 from easy_profiler.prof import NUMBER_CODES, STRING, VALUE, VERSIONS, Prof, game, sized
@@ -162,11 +162,11 @@ def read(path):
 
 
 @pytest.mark.parametrize("version", [(1, 2, 0), (2, 1, 0)])
-@pytest.mark.parametrize(("header", "thread"), [(3, None), (None, 5), (None, 0), (None, 2**32 - 1)])
-def test_a_wrong_count_loses_nothing(saved, version, header, thread):
+def test_a_wrong_count_loses_nothing(saved, version):
     whole, _ = read(saved(prof := game(version)))
-    prof.count, prof.threads[0].count = header, thread
-    assert read(saved(prof)) == (whole, {"wrong_count": 1})
+    for counts in [(3, None), (None, 5), (None, 0), (None, 2**32 - 1)]:
+        prof.count, prof.threads[0].count = counts
+        assert read(saved(prof)) == (whole, {"wrong_count": 1}), counts
 
 
 @settings(max_examples=40)
@@ -239,6 +239,6 @@ def test_bytes_after_the_end_are_reported(saved):
     ],
 )
 def test_what_cannot_be_read_says_why(saved, content, complaint):
-    error = run("summary", path := saved(content), status=2).stderr
-    assert complaint in error
-    assert path.name in error
+    with pytest.raises(tg.InputError, match=complaint) as error:
+        tg.open(path := saved(content))
+    assert str(path) in str(error.value)
