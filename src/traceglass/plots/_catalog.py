@@ -64,16 +64,18 @@ class Catalog:
 
     @property
     def tables(self) -> list[str]:
-        """Those that hold events of some sort. A format may keep a typed table to itself."""
-
-        def is_public(name: str) -> bool:
-            if name in RESERVED_TABLES:
-                return name in ("spans", "events", "counters")
-            return self._views().get(("main", name), {}).keys() >= {"id", "track_id", "ts", "name"}
-
+        """Those that hold named events of some sort."""
         sources = self.timeline.sources
         filled = (name for each in sources for name in each.tables if each.row_count(name))
-        return self._once("tables", lambda: list(filter(is_public, dict.fromkeys(filled))))
+        return self._once(
+            "tables", lambda: [name for name in dict.fromkeys(filled) if self.shows(name, "name")]
+        )
+
+    def shows(self, table: str, *columns: str) -> bool:
+        """Whether SQL sees its rows, with these columns. A format may keep a table to itself."""
+        if table in RESERVED_TABLES:
+            return table in ("spans", "events", "counters")
+        return self._views().get(("main", table), {}).keys() >= {"id", "track_id", "ts", *columns}
 
     def recent(self, kind: Callable[["Catalog", Any], _Value], key: Hashable) -> _Value:
         """`kind(self, key)`. The last few of each kind are kept."""

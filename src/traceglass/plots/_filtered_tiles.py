@@ -48,7 +48,8 @@ class FilteredTiles(Tiles):
             row_id = f"id + {source_id * ROW_ID_STEP}"
             with writer.part(0) as part:
                 for name, table in source.tables.items():
-                    if name not in catalog.tables or table.drawing == "none":
+                    is_drawn = table.drawing != "none" and source.row_count(name)
+                    if not (is_drawn and catalog.shows(name)):
                         continue
                     if source_id in listed.get(name, ()):
                         test = f"{row_id} IN (SELECT id FROM ({kept}))"
