@@ -14,7 +14,7 @@ from support import TRACEGLASS, event, run, write
 import traceglass as tg
 from traceglass.plots import EventPlot
 
-HEAD = "import os, signal\nfrom traceglass.plots import *\n"
+HEAD = "import os, signal, time\nfrom traceglass.plots import *\n"
 EVENTS = [
     event("i", "ns::send(a, b)", 1, args={"job": 1, "size": 5}),
     event("i", "ns::send(a, b)", 2, args={"job": 2, "size": 9}),
@@ -45,14 +45,18 @@ def until(find):
     return found
 
 
+def settled(client):
+    """The server's plots, once none is being prepared."""
+
+    def reply():
+        found = json.loads(client.request("api/plots/list", {}).body)
+        return not found["busy"] and found
+
+    return until(reply)["plots"]
+
+
 def listed(client):
-    """Each plot's error, once all are ready."""
-
-    def settled():
-        reply = json.loads(client.request("api/plots/list", {}).body)
-        return not reply["busy"] and reply
-
-    return {plot["name"]: plot["error"] for plot in until(settled)["plots"]}
+    return {plot["name"]: plot["error"] for plot in settled(client)}
 
 
 def test_plots_without_code(trace):
@@ -83,12 +87,12 @@ def test_bad_options(trace, arguments, message):
 def test_each_plot_fails_alone(trace, tmp_path):
     plugin = f"""{HEAD}
 print("chatter")
-def spin(job):
-    while True: pass
+def hang(job):
+    time.sleep(1000)
 good = MaxPlot("good", Events("done", lambda job: job > 1), "job", shape=lambda hit: Mark())
 others = [
     EventPlot("raises", "done", shape=lambda hit: 1 / 0),
-    EventPlot("hangs", Events("done", spin)),
+    EventPlot("hangs", Events("done", hang)),
     EventPlot("crashes", "done", shape=lambda hit: os.kill(os.getpid(), signal.SIGKILL)),
     EventPlot("bad SQL", Events("done", "jobs > 1")),
 ]"""
@@ -139,21 +143,39 @@ def test_reloading(trace, tmp_path):
         assert listed(client) == {"third": None}
 
 
-def test_a_hanging_plugin_dies_with_a_killed_server(trace, tmp_path):
-    note = tmp_path / "pid"
-    source = f"import os\nwith open({str(note)!r}, 'w') as f: f.write(str(os.getpid()))\nwhile 1: 0"
+@pytest.mark.parametrize("ending", ["time.sleep(1000)", "os._exit(1)"])
+def test_no_process_of_a_plugin_is_left(trace, tmp_path, ending):
+    """Neither if it hangs and the server is killed, nor if it crashes."""
+    note = tmp_path / "pids"
+    source = f"""{HEAD}import pathlib, subprocess
+signal.signal(signal.SIGIO, signal.SIG_IGN)
+child = subprocess.Popen(["sleep", "1000"], close_fds=False)
+pathlib.Path({str(note)!r}).write_text(f"{{os.getpid()}} {{child.pid}}")
+{ending}"""
     command = [TRACEGLASS, "plot", trace, "--plugin", write(tmp_path / "plugin.py", source)]
-    with subprocess.Popen(command) as parent:
-        status = Path(f"/proc/{until(lambda: note.exists() and note.read_text())}/status")
-        parent.send_signal(signal.SIGKILL)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as parent:
+        pids = until(lambda: note.exists() and note.read_text()).split()
+        if "sleep" in ending:
+            parent.send_signal(signal.SIGKILL)
+        else:
+            assert "exit status 1" in parent.stderr.readline()
 
-    def is_gone():
+    def is_gone(pid):
         try:
-            return "zombie" in status.read_text()
+            return "zombie" in Path(f"/proc/{pid}/status").read_text()
         except OSError:
             return True
 
-    until(is_gone)
+    until(lambda: all(map(is_gone, pids)))
+
+
+def test_plots_made_from_a_set_keep_their_own_functions(trace, tmp_path):
+    source = f"""{HEAD}
+texts = {{str(n) for n in range(50)}}
+plots = [EventPlot(t, "done", shape=lambda hit, t=t: Label(t)) for t in texts][:2]"""
+    plots = plotted(trace, "--plugin", write(tmp_path / "plugin.py", source))
+    assert [plot["hits"][0]["shapes"][0]["text"] for plot in plots.values()] == list(plots)
+    assert len(plots) == 2
 
 
 def test_a_browser_chooses_events_and_fields_and_nothing_more(trace, tmp_path):

@@ -24,6 +24,9 @@ _START_SECONDS = 20  # beside its own time, for Python and NumPy to load on a bu
 # The first step drops the current folder, whose files must not stand in for modules.
 _MAIN = """import sys; sys.path[:] = filter(None, sys.path)
 from traceglass.plots._worker import main; main()"""
+_DEFAULT_SETTINGS = {"OPENBLAS_NUM_THREADS": "1", "PYTHONUNBUFFERED": "1"}
+# Functions go by number, so a file that loops over a set must make them in one order at each run.
+_SAME_ORDER = {"PYTHONHASHSEED": "0"}
 
 
 class PluginError(TraceglassError):
@@ -88,7 +91,7 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=2,  # what it prints must not mix with results
                 pass_fds=[theirs.fileno()],
-                env={"OPENBLAS_NUM_THREADS": "1", "PYTHONUNBUFFERED": "1", **os.environ},
+                env=_DEFAULT_SETTINGS | os.environ | _SAME_ORDER,
                 start_new_session=True,
             )
         try:
@@ -150,9 +153,10 @@ class Worker:
 
     def close(self) -> None:
         with self._starting:
-            self._is_closed = True
-            if process := self._process:
-                if process.poll() is None:
+            was_closed, self._is_closed = self._is_closed, True
+            if (process := self._process) and not was_closed:
+                # Even if it has died: whatever it started is in its group.
+                with suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
                 if process.stdin:

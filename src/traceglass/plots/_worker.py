@@ -63,15 +63,16 @@ def _described(error: BaseException) -> str:
 
 
 def _die_with_parent() -> None:
-    """A plugin that hangs would never see its socket close, so the kernel is asked to kill it."""
+    """A plugin that hangs would never see its socket close, so the kernel is asked to kill it,
+    and whatever it has started."""
     if sys.platform == "linux":
         import fcntl
         import signal
 
-        signal.signal(signal.SIGIO, signal.SIG_DFL)
         lifeline = os.dup(0)  # a pipe that stays silent until the parent is gone
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())  # its process group
+        fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
         fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
 
 
@@ -107,5 +108,6 @@ def main() -> None:
     import numpy  # noqa: F401  (on our time, not the plugin's)
 
     connection = Connection(int(sys.argv[1]))
+    os.set_inheritable(connection.fileno(), False)  # or a child would hide its crash
     connection.send("started")
     serve(connection, sys.argv[2])
