@@ -19,6 +19,7 @@ from kernel_import import kernel_trace
 
 BINS = 1920
 SCREENS = 15
+BYTES_PER_HIT = 64
 PLUGIN = Path(__file__).with_name("plot_screens") / "plugin.py"
 
 
@@ -47,9 +48,12 @@ class Server:
         start = self.start + int(place * (self.length - length))
         view = {"start": str(start), "end": str(start + length), "bins": BINS}
         plot = self.plots[name]
+        assert plot["tracks"], plot
         began = time.perf_counter()
         reply = self.call("plots/draw", {"key": plot["key"], "tracks": plot["tracks"][:40], **view})
-        return time.perf_counter() - began, len(json.loads(reply)["hits"]) * 3 // 4 // 64
+        seconds, drawn = time.perf_counter() - began, json.loads(reply)
+        assert not drawn["failed"]
+        return seconds, len(drawn["hits"]) * 3 // 4 // BYTES_PER_HIT
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -66,6 +70,8 @@ def main(argv: list[str] | None = None) -> None:
         servers[0].connection.close()  # it has been idle too long; the next call opens it anew
         results, draw = Results(), random.Random(0)
         for name in ("Field", "Interval", "Longest interval"):
+            for server in servers:
+                server.screen(name, 0, server.length)  # its first draw
             for zoom in ("dense", "same lengths"):
                 runs: list[list[tuple[float, int]]] = [[], []]
                 for _ in range(SCREENS * options.rounds):
@@ -89,7 +95,7 @@ def main(argv: list[str] | None = None) -> None:
         firsts = (
             f"{s.first_seconds:.1f} s at {n / 1e6:g}M" for s, n in zip(servers, sizes, strict=True)
         )
-        print(f"\nPreparing these three and the built-in plots, all at once: {', '.join(firsts)}.")
+        print(f"\nPreparing these three and any built-in plots that are on: {', '.join(firsts)}.")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import mmap
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import IO, Any
 
@@ -16,6 +16,7 @@ Rows = NDArray[np.int64]
 _BUILD_ROWS = 1 << 20
 _FIRST_NODES_BITS = 6
 _SHORTCUT_LEVEL = 4
+_ROWS_PER_SLOT = 2
 
 
 def scratch_file() -> IO[bytes]:
@@ -42,26 +43,57 @@ class ColumnWriter:
         return np.frombuffer(mapped(self._file), self._dtype)
 
 
+def _row_type(most: int) -> np.dtype[Any]:
+    return np.dtype(np.uint32 if most < 2**32 else np.int64)
+
+
 def _room(rows: int, most: int) -> NDArray[Any]:
     """Space on disk for row numbers up to `most`."""
-    dtype = np.dtype(np.uint32 if most < 2**32 else np.int64)
+    dtype = _row_type(most)
     with scratch_file() as file:
         file.truncate(rows * dtype.itemsize)
         return np.frombuffer(mmap.mmap(file.fileno(), 0), dtype)
 
 
-def first_at_or_after(times: NDArray[Any], first: Rows, end: Rows, wanted: Rows) -> Rows:
-    """`searchsorted` for each wanted time in each range, as a matrix. No range may be empty.
+class TimeDirectory:
+    """`searchsorted` in sorted ranges of a column, at a cost that does not grow with their length.
 
-    All the searches take their steps together, so that their waits for memory overlap.
+    Each range's time is cut into equal slots of a few rows, and the first row of each is noted.
     """
-    found = np.repeat(first[:, None], len(wanted), axis=1)
-    size = (end - first)[:, None]
-    while size.max() > 1:
-        half = size >> 1
-        found += half * (times.take(found + half) < wanted)
-        size = size - half
-    return np.asarray(found + (times.take(found) < wanted))
+
+    def __init__(self, times: Rows, ranges: Iterable[tuple[int, int]]) -> None:
+        self._times = times
+        self._layouts: dict[int, tuple[int, int, int]] = {}
+        """By a range's first row: the last one, the log of its slots' length, its first slot."""
+        starts, slots = ColumnWriter(_row_type(len(times))), 0
+        for first, end in ranges:
+            own = times[first:end]
+            length = int(own[-1]) - int(own[0])
+            shift = min((length * _ROWS_PER_SLOT // len(own)).bit_length(), 63)
+            count = (length >> shift) + 1
+            for done in range(0, count, _BUILD_ROWS):
+                passed = np.arange(done, min(done + _BUILD_ROWS, count)) << shift
+                starts.add(first + own.searchsorted(own[0] + passed))
+            starts.add(np.array([end]))
+            self._layouts[first] = end - 1, shift, slots
+            slots += count + 1
+        self._starts = starts.finish()
+
+    def first_at_or_after(self, firsts: Sequence[int], wanted: Rows) -> Rows:
+        """A matrix, with a line for each range, which goes by its first row, and each time."""
+        times = self._times
+        last, shift, base = np.array([self._layouts[first] for first in firsts]).T[:, :, None]
+        origin = times.take(firsts)[:, None]
+        passed = (wanted.clip(origin, times.take(last)) - origin).view(np.uint64)
+        slot = base + (passed >> shift.astype(np.uint64)).view(np.int64)
+        found = self._starts.take(slot).astype(np.int64)
+        size = self._starts.take(slot + 1) - found
+        # All the searches take their steps together, so that their waits for memory overlap.
+        while size.max() > 1:
+            half = size >> 1
+            found += half * (times.take(found + half) < wanted)
+            size -= half
+        return np.asarray(found + (times.take(found) < wanted))
 
 
 class Extremes:

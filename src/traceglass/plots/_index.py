@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from traceglass.plots._columns import ColumnWriter, Extremes, Rows, first_at_or_after
+from traceglass.plots._columns import ColumnWriter, Extremes, Rows, TimeDirectory
 from traceglass.plots._selecting import ACROSS_LOSS, numbers
 
 _NUMBERS = ("ts", "until", "value", "id", "first_id")
@@ -44,7 +44,10 @@ class Chosen(NamedTuple):
 
 
 class Index:
-    def __init__(self, batches: Iterable[pa.RecordBatch], *, smallest: bool = False) -> None:
+    def __init__(
+        self, batches: Iterable[pa.RecordBatch], *, smallest: bool = False, by_until: bool = False
+    ) -> None:
+        """The rows of a track are in order of `ts`, or else of `until`."""
         self.ranges: dict[int, tuple[int, int]] = {}
         """Each track's first row, and the one after its last."""
         self.low = self.high = 0
@@ -64,6 +67,7 @@ class Index:
         )
         self._texts, self._text_ends = texts.finish(), text_ends.finish()
         self._by_value = Extremes(self.value, smallest=smallest, has_shortcuts=True)
+        self._directory = TimeDirectory(self.until if by_until else self.ts, self.ranges.values())
 
     def _add(self, batch: pa.RecordBatch, writers: dict[str, ColumnWriter]) -> None:
         for name in _NUMBERS:
@@ -101,12 +105,11 @@ class Index:
     def by_end(self) -> Extremes:
         return Extremes(self.until)
 
-    def per_bin(self, times: Rows, tracks: Sequence[int], bins: Bins) -> Chosen:
-        """The winner of each bin. `times` is the column by which the rows are in order."""
+    def per_bin(self, tracks: Sequence[int], bins: Bins) -> Chosen:
+        """The winner of each bin."""
         if not tracks:
             return Chosen(_NO_ROWS, _NO_ROWS, _NO_ROWS)
-        first, end = np.array([self.ranges[track] for track in tracks]).T
-        edges = first_at_or_after(times, first, end, bins.edges)
+        edges = self._directory.first_at_or_after([self.ranges[t][0] for t in tracks], bins.edges)
         track, place = np.nonzero(edges[:, 1:] > edges[:, :-1])
         first, end = edges[track, place], edges[track, place + 1]
         return Chosen(np.array(tracks)[track], self._by_value.best(first, end), end - first)
@@ -129,7 +132,7 @@ class Index:
                 crowded.append(track)
                 rows = self._furthest_from_before(track, bins, least)
             found.append((np.full(len(rows), track), rows, np.ones(len(rows), np.int64)))
-        found.append(self.wide(self.per_bin(self.ts, crowded, bins), least)[:3])
+        found.append(self.wide(self.per_bin(crowded, bins), least)[:3])
         track_ids, rows, counts = map(np.concatenate, zip(*found, strict=True))
         order = rows.argsort()
         return Chosen(track_ids[order], rows[order], counts[order], bool(crowded))

@@ -63,10 +63,13 @@ class Prepared:
         self._resolve_time = timeline._resolve_time
         self._window = timeline.window or (timeline.start, timeline.end + 1)
         catalog = catalog_of(timeline)
+        is_longest = isinstance(plot, IntervalPlot) and plot.longest
         with catalog.database.cursor() as cursor:
             query = Selector(plot, catalog, cursor).query()
-            self._index = Index(batches(cursor, query), smallest=isinstance(plot, MinPlot))
-        self._is_by_bin = isinstance(plot, MaxPlot | MinPlot) or getattr(plot, "longest", False)
+            self._index = Index(
+                batches(cursor, query), smallest=isinstance(plot, MinPlot), by_until=is_longest
+            )
+        self._is_by_bin = isinstance(plot, MaxPlot | MinPlot) or is_longest
         if not self._is_by_bin:
             _ = self._index.by_end
 
@@ -133,10 +136,10 @@ class Prepared:
     def _choose(self, tracks: list[int], bins: Bins) -> Chosen:
         plot, index = self.plot, self._index
         if isinstance(plot, MaxPlot | MinPlot):
-            return index.per_bin(index.ts, tracks, bins)
+            return index.per_bin(tracks, bins)
         least = bins.length(float(plot.min_bins)) if isinstance(plot, IntervalPlot) else 0
         if self._is_by_bin:
-            return index.wide(index.per_bin(index.until, tracks, bins), least)
+            return index.wide(index.per_bin(tracks, bins), least)
         return index.in_view(tracks, bins, least)
 
     def _levels(self, values: NDArray[Any]) -> NDArray[np.float64]:
