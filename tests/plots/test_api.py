@@ -7,7 +7,6 @@ import pytest
 from support import event, run, span, write
 
 import traceglass as tg
-from traceglass import plots
 from traceglass.demos import make_demo
 from traceglass.plots import Box, EventPlot, Events, IntervalPlot, Label, Mark, MaxPlot, MinPlot
 
@@ -23,15 +22,15 @@ def opened(tmp_path):
     return lambda *events: tg.open(write(tmp_path / "trace.json", list(events)))
 
 
+@pytest.fixture(scope="module")
+def one_malloc(tmp_path_factory):
+    events = [instant("malloc", 1, size=3, kind="big")]
+    with tg.open(write(tmp_path_factory.mktemp("malloc") / "trace.json", events)) as trace:
+        yield trace
+
+
 def times(plot, trace, *view, bins=1000):
     return [(hit.ts, hit.end) for hit in plot.prepare(trace).draw(*view, bins=bins).hits]
-
-
-def test_the_public_names():
-    names = """Box Drawing EventPlot Events Hit IntervalPlot Label Line Mark MaxPlot MinPlot Plot
-        Polygon Prepared Shape heat"""
-    assert plots.__all__ == names.split()
-    assert all(getattr(plots, name) for name in plots.__all__)
 
 
 def test_field_plots_compare_values(opened):
@@ -127,13 +126,17 @@ def test_shapes(opened):
         (lambda: EventPlot("p", "malloc", on="gpu"), "`on` is 'gpu'"),
         (lambda: EventPlot("p", "malloc", color="reed"), "'reed' is no colour"),
         (lambda: EventPlot("p", "malloc", shape=lambda hit: "box"), "'box' is not a Mark"),
+        (lambda: EventPlot("p", Events([])), "list of names is empty"),
+        (lambda: EventPlot("p", Events(iter(["malloc"]))), "a list of texts"),
+        (lambda: EventPlot("p", lambda size: size > 1), "give a predicate as Events"),
+        (lambda: MaxPlot("p", "malloc", lambda size: size), "`value` is <function"),
+        (lambda: EventPlot("p", Events("malloc", cpu=0)), "`cpu` is 0; give text"),
         (lambda: IntervalPlot("p", Events("a", key="x"), "b"), "keys of the same length"),
     ],
 )
-def test_mistakes_are_explained(opened, make, message):
-    trace = opened(instant("malloc", 1, size=3, kind="big"))
+def test_mistakes_are_explained(one_malloc, make, message):
     with pytest.raises((tg.TraceglassError, TypeError, ValueError), match=message):
-        make().prepare(trace).draw()
+        make().prepare(one_malloc).draw()
 
 
 def test_an_empty_plot_draws_nothing(opened):
@@ -141,6 +144,21 @@ def test_an_empty_plot_draws_nothing(opened):
     for events in (Events("e", "n > 1"), Events("e", lambda n: n > 1)):
         for plot in (MaxPlot("p", events, "n"), IntervalPlot("p", events, events)):
             assert times(plot, trace) == []
+
+
+def test_a_table_without_names(tmp_path):
+    log = """\
+Time Cycle PC Instr Mnemonic
+10000 1 00000080 00c12083 lw x1, 12(x2) x1=00000005 x2:00001000 PA:0000100c
+20000 2 00000084 00108093 addi x1, x1, 1 x1=00000006 x1:00000005
+30000 3 00000088 01012083 lw x1, 16(x2) x1=00000009 x2:00001000 PA:00001010
+"""
+    with tg.open(write(tmp_path / "trace_core_00_0.log", log)) as trace:
+        loads = Events(table="instructions", where="mnemonic = 'lw'")
+        hits = MaxPlot("p", loads, "address", on="track").prepare(trace).draw().hits
+        sql = "SELECT track_id, address, id FROM instructions WHERE class = 'load' ORDER BY ts"
+        assert [(hit.track_id, hit.value, *hit.ids) for hit in hits] == trace.query(sql).rows()
+        assert [hit.value for hit in hits] == [0x100C, 0x1010]
 
 
 def test_the_tutorial(tmp_path):

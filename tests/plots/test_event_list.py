@@ -9,13 +9,19 @@ from support import event, span, write
 
 import traceglass as tg
 
-BURST = 22_000  # more than the list reads at once, so that it has to look closer
+BURST = 2500
+
+
+@pytest.fixture(autouse=True)
+def short_stretches(monkeypatch):
+    """Shorter than the burst, so that the list has to look closer."""
+    monkeypatch.setattr("traceglass.plots._listing._SHORT_STRETCH_ROWS", BURST // 2)
 
 
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
     draw = random.Random(1)
-    times = [draw.randrange(10**9) for _ in range(1500)]
+    times = [draw.randrange(10**9) for _ in range(700)]
     times += [5 * 10**8 + draw.randrange(4000) for _ in range(BURST)]
     events = []
     for ts in times:
@@ -64,9 +70,9 @@ def test_pages_and_positions(served):
     for wanted, kept in cases(rows):
         assert call(client, "count", wanted)["size"] == len(kept)
         for first in (0, draw.randrange(len(kept) + 1), max(len(kept) - 30, 0)):
-            page = call(client, "page", wanted, first=first, count=900)["rows"]
+            page = call(client, "page", wanted, first=first, count=400)["rows"]
             shown = [(int(r["ts"]), r["id"], r["name"], r["track_id"], r["info"]) for r in page]
-            assert shown == [(*r[:4], f'{{"n":{r[4]}}}') for r in kept[first : first + 900]]
+            assert shown == [(*r[:4], f'{{"n":{r[4]}}}') for r in kept[first : first + 400]]
         for place in (draw.choice(rows)[:2], (-5, 0), (10**15, 0)):
             found = call(client, "position", wanted, ts=str(place[0]), id=place[1])["position"]
             assert found == sum(row[:2] < place for row in kept)

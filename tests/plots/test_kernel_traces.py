@@ -137,9 +137,21 @@ def test_filters_by_task_and_cpu_reach_the_stretches_on_a_cpu(text):
         assert seen(expression="size > 6") == (["alloc"] * 2, {"t1-1", "t2-2"}, {"CPU 0"})
 
 
-def test_a_wake_up_box_in_the_viewer(view, text):
-    viewer = view(text)
-    expect(viewer.open_panel("Plots").get_by_text("1 pair across lost events")).to_be_visible()
+@pytest.fixture
+def served_as_if_long(text, monkeypatch):
+    monkeypatch.setattr("traceglass.plots._host._MOST_ROWS_UNASKED", 5)
+    with tg.open(text) as trace:
+        yield trace.view(port=0, browser=False).url
+
+
+def test_a_wake_up_box_in_the_viewer(served_as_if_long, view):
+    viewer = view(url=served_as_if_long)
+    panel = viewer.open_panel("Plots")
+    expect(panel.get_by_text("on 1 track")).to_have_count(1)  # the missed events
+    expect(panel.get_by_text("off, since")).to_have_count(2)
+    panel.get_by_label("Wake-up latency").click()
+    expect(panel.get_by_text("1 pair across lost events")).to_be_visible()
+    expect(panel.get_by_text("off, since")).to_have_count(1)
     panel = viewer.open_panel("Events")
     expect(panel.get_by_text(f"{len(TEXT) - 1} rows")).to_be_visible()
     viewer.click(viewer.x(0.2), viewer.y("t2-2"))

@@ -29,6 +29,8 @@ _QUERY_PATIENCE, _QUERY_ROWS_PER_SECOND = 12, 20_000
 
 # By the table without which each has nothing to draw: other traces are spared the search.
 _BUILT_IN = {"kernel_events": scheduling, "losses": missed_events}
+# With more rows in that table, it is too much work to do unasked at each opening.
+_MOST_ROWS_UNASKED = 5_000_000
 
 _versions = itertools.count(1)
 
@@ -52,6 +54,9 @@ class Slot:
         self.plot = worker.adopt(plot) if worker and plot else plot
         self.is_optional = is_optional
         """If so, it shows only in the traces that have its events."""
+        self.is_asked_for = False
+        self.is_dormant = False
+        """If so, it will be prepared only once it is asked for."""
         self.prepared: Prepared | None = None
         self.version = next(_versions)
         self._worker = worker
@@ -68,7 +73,9 @@ class Slot:
 
     @property
     def is_shown(self) -> bool:
-        if not self.is_optional or (self.error and not self._is_foreign):
+        if not self.is_optional or self.is_dormant or (self.error and not self._is_foreign):
+            return True
+        if self.is_asked_for and self.is_busy:
             return True
         return bool(self.prepared and self.prepared.counts)
 
@@ -81,8 +88,11 @@ class Slot:
         elif self.plot and self._generation != timeline.generation:
             if self.error and not self._is_foreign:
                 return
-            if self._needs and not any(each.row_count(self._needs) for each in timeline.sources):
-                return
+            if self._needs and self._generation is None:
+                needed = sum(each.row_count(self._needs) for each in timeline.sources)
+                self.is_dormant = needed > _MOST_ROWS_UNASKED and not self.is_asked_for
+                if self.is_dormant or not needed:
+                    return
             self._generation = timeline.generation
             rows = sum(s.row_count(table) for s in timeline.sources for table in s.tables)
             seconds = _QUERY_PATIENCE * patience() + rows / _QUERY_ROWS_PER_SECOND

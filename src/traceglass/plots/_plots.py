@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, Literal, final, get_args
 
@@ -17,10 +17,15 @@ _MAX_HEIGHT = 400
 
 
 def listed(given: str | Sequence[str] | None) -> tuple[str, ...]:
-    texts = () if given is None else (given,) if isinstance(given, str) else tuple(given)
-    if not all(isinstance(text, str) for text in texts):
+    texts = () if given is None else (given,) if isinstance(given, str) else given
+    if not isinstance(texts, Collection) or not all(isinstance(text, str) for text in texts):
         raise TypeError(f"{given!r} should be text, or a list of texts")
-    return texts
+    return tuple(texts)
+
+
+def _require_text(name: str, given: object) -> None:
+    if not isinstance(given, str):
+        raise TypeError(f"`{name}` is {given!r}; give text")
 
 
 @final
@@ -55,13 +60,19 @@ class Events:
     """The thread id on whose track a row is drawn, if not its own."""
 
     def __post_init__(self) -> None:
-        listed(self.name)
+        if not listed(self.name) and self.name is not None:
+            raise ValueError("the list of names is empty; give None for every event")
         listed(self.key)
+        for name in ("table", "at", "cpu", "task"):
+            if getattr(self, name) is not None:
+                _require_text(name, getattr(self, name))
         if not (self.where is None or isinstance(self.where, str) or callable(self.where)):
             raise TypeError(f"`where` is {self.where!r}; give SQL or a function")
 
 
 def as_events(given: Events | str) -> Events:
+    if callable(given):
+        raise TypeError("give a predicate as Events(name, predicate) or Events(where=predicate)")
     return given if isinstance(given, Events) else Events(given)
 
 
@@ -112,23 +123,33 @@ class EventPlot(Plot):
 
     events: Events | str
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        as_events(self.events)
+
+
+@dataclass(frozen=True)
+class _FieldPlot(Plot):
+    events: Events | str
+    value: str
+    """A field, or SQL."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        as_events(self.events)
+        _require_text("value", self.value)
+
 
 @final
 @dataclass(frozen=True)
-class MaxPlot(Plot):
+class MaxPlot(_FieldPlot):
     """In each bin, the event with the largest value; of equal ones, the latest."""
 
-    events: Events | str
-    value: str
-
 
 @final
 @dataclass(frozen=True)
-class MinPlot(Plot):
+class MinPlot(_FieldPlot):
     """In each bin, the event with the smallest value; of equal ones, the latest."""
-
-    events: Events | str
-    value: str
 
 
 @final

@@ -4,7 +4,7 @@ import colorsys
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any
 
 COLORS = {
@@ -98,9 +98,6 @@ class _Shape:
             check = _CHECKS.get(field.name, _finite)
             object.__setattr__(self, field.name, check(getattr(self, field.name)))
 
-    def to_dict(self) -> dict[str, Any]:
-        return {"kind": type(self).__name__.lower(), **vars(self)}
-
 
 @dataclass(frozen=True, kw_only=True)
 class Mark(_Shape):
@@ -116,6 +113,7 @@ class Line(_Shape):
     """A line through points, `size` pixels wide. By default it stands upright at the start."""
 
     points: Sequence[Point] = ((0, 0), (0, 1))
+    _: KW_ONLY
     size: float = 1.5
 
 
@@ -134,6 +132,7 @@ class Polygon(_Shape):
     """A closed figure. Unless filled, its edge is `size` pixels."""
 
     points: Sequence[Point]
+    _: KW_ONLY
     size: float = 1.5
     filled: bool = True
 
@@ -143,6 +142,7 @@ class Label(_Shape):
     """Text, `size` pixels high, right of a point. It is left out if it would cover another."""
 
     text: str
+    _: KW_ONLY
     size: float = 11
     along: float = 0
     up: float = 0.5
@@ -150,6 +150,10 @@ class Label(_Shape):
 
 Shape = Mark | Line | Box | Polygon | Label
 Shapes = Shape | Sequence[Shape] | None
+
+
+def as_dict(shape: Shape) -> dict[str, Any]:
+    return {"kind": type(shape).__name__.lower(), **vars(shape)}
 
 
 def as_tuple(shapes: Shapes) -> tuple[Shape, ...]:

@@ -31,7 +31,7 @@ export class Plots {
   readonly all = signal<Plot[]>([]);
   readonly hidden;
   readonly shown = computed(() =>
-    this.all.value.filter(({ key }) => !this.hidden.value.includes(key)),
+    this.all.value.filter(({ key, dormant }) => !dormant && !this.hidden.value.includes(key)),
   );
   readonly screens = signal<ReadonlyMap<string, Screen>>(new Map());
   /** The shape that was clicked last. */
@@ -103,6 +103,9 @@ export class Plots {
   show(key: string, isShown: boolean): void {
     const others = this.hidden.value.filter((each) => each !== key);
     this.hidden.value = isShown ? others : [...others, key];
+    if (isShown && this.all.peek().some((plot) => plot.key === key && plot.dormant)) {
+      this.state.source.call("plots/wake", { key }).then(() => this.refresh(), this.state.report);
+    }
   }
 
   private findBehind(): [Plot, number[]][] {

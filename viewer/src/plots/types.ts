@@ -13,6 +13,8 @@ export interface Plot {
   /** 0 for one that is drawn over its tracks. */
   height: number;
   error: string | null;
+  /** Too much work to do unasked: it is off until it is woken. */
+  dormant: boolean;
   ready: boolean;
   tracks: number[];
   range: [low: number, high: number];

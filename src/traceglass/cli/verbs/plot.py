@@ -55,6 +55,8 @@ def plot(
             host.add_plugin(plugin)
         for chosen in plots:
             host.add(chosen)
+        for slot in host.slots:
+            slot.is_asked_for = True
         while host.update(timeline):
             time.sleep(_POLL_SECONDS)
         slots = [slot for slot in host.slots if slot.is_shown]
@@ -76,6 +78,8 @@ def plot(
 def _evaluated(
     slot: Slot, reading: Reading, bins: int, tracks: set[int] | None, names: dict[int, str]
 ) -> dict[str, Any]:
+    from traceglass.plots._shapes import as_dict
+
     prepared = slot.prepared
     drawing = slot.use(
         lambda ready: ready.draw(reading.start, reading.end, bins=bins, tracks=tracks)
@@ -92,7 +96,7 @@ def _evaluated(
             "hits": [
                 {"track": None if hit.track_id is None else names.get(hit.track_id)}
                 | asdict(hit)
-                | {"shapes": [shape.to_dict() for shape in shapes]}
+                | {"shapes": [as_dict(shape) for shape in shapes]}
                 for hit, shapes in zip(drawing.hits, drawing.shapes, strict=True)
             ],
         }

@@ -36,6 +36,7 @@ def _described(slot: Slot) -> dict[str, object]:
         "kind": "field" if is_field else "interval" if isinstance(plot, IntervalPlot) else "event",
         "height": height if plot is None or plot.height is None else plot.height,
         "error": slot.error,
+        "dormant": slot.is_dormant,
         "ready": prepared is not None,
         "tracks": [_OWN_TRACK if track is None else track for track in counts],
         "range": prepared.value_range if prepared else (0, 0),
@@ -57,6 +58,8 @@ def _draw(call: Call) -> object:
     """`hits` is a matrix of f64 in base 64, with a row for each; see viewer/src/plots/screen.ts."""
     import numpy as np
 
+    from traceglass.plots._shapes import as_dict
+
     given, start = call.given, integer(call.given, "start")
     slot = next((each for each in _host(call).slots if each.key == given.get("key")), None)
     tracks = listed(given, "tracks", int)
@@ -70,7 +73,7 @@ def _draw(call: Call) -> object:
     matrix = np.column_stack([*((columns | times)[name] for name in names), chosen]).astype("<f8")
     return {
         "hits": b64encode(matrix.tobytes()).decode(),
-        "styles": [[shape.to_dict() for shape in style] for style in styles],
+        "styles": [[as_dict(shape) for shape in style] for style in styles],
         "thinned": is_thinned,
         "failed": False,
     }
@@ -84,6 +87,12 @@ def _add(call: Call) -> object:
     return {"key": _host(call).add(chosen_plot(text(given, "kind"), words, on))}
 
 
+def _wake(call: Call) -> object:
+    for slot in _host(call).slots:
+        slot.is_asked_for |= slot.key == call.given.get("key")
+    return {}
+
+
 def _remove(call: Call) -> object:
     _host(call).remove(text(call.given, "key"))
     return {}
@@ -91,5 +100,5 @@ def _remove(call: Call) -> object:
 
 ROUTES = [
     route("POST", f"plots/{answer.__name__[1:]}", answer)
-    for answer in (_list, _draw, _add, _remove)
+    for answer in (_list, _draw, _add, _wake, _remove)
 ]

@@ -15,6 +15,7 @@ function Status({ plot }: { plot: Plot }) {
   const { state } = useViewer();
   const [first] = plot.tracks;
   if (plot.error !== null) return null;
+  if (plot.dormant) return <span>off, since it takes a while in so long a trace</span>;
   if (first === undefined)
     return <span>{plot.ready ? "no event matches" : "working it out…"}</span>;
   const reveal = () => {
@@ -57,7 +58,7 @@ export function PlotList({ onAdd }: { onAdd: () => void }) {
               <div class="plots-line">
                 <Check
                   label={plot.name}
-                  value={!plots.hidden.value.includes(plot.key)}
+                  value={plots.shown.value.includes(plot)}
                   onChange={(on) => plots.show(plot.key, on)}
                 />
                 {plot.origin !== "chosen" && <span>{plot.origin}</span>}
