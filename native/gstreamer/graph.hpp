@@ -208,7 +208,7 @@ class Graph {
     element.role = ElementRole::other;
     element.leak = Leak::none;
     element.is_selected = element.is_live = element.has_inputs = element.merges = false;
-    element.pulls = element.has_own_thread = element.holds_buffers = false;
+    element.pulls = element.has_own_thread = element.holds_buffers = element.keeps_pace = false;
     element.cpu_time = element.reported_cpu_time = 0;
     element.late_buffers = element.described_in = 0;
     element.users = 1;
@@ -254,15 +254,16 @@ class Graph {
     }
     if (element.parent) describe(*element.parent);
     if (element.label.empty()) give_label(element);
-    define(kElement, element.id,
-           {text("name", element.label), text("type", element.type),
-            tg_rt_uint("parent", element.parent ? element.parent->id.load() : 0),
-            tg_rt_uint("role", static_cast<uint64_t>(element.role.load())),
-            tg_rt_uint("selected", element.is_selected),
-            tg_rt_uint("leaky", static_cast<uint64_t>(element.leak.load())),
-            tg_rt_uint("max_buffers", element.limits.buffers),
-            tg_rt_uint("max_bytes", element.limits.bytes),
-            tg_rt_uint("max_time", element.limits.time)});
+    define(
+        kElement, element.id,
+        {text("name", element.label), text("type", element.type),
+         tg_rt_uint("parent", element.parent ? element.parent->id.load() : 0),
+         tg_rt_uint("role", static_cast<uint64_t>(element.role.load())),
+         tg_rt_uint("selected", element.is_selected), tg_rt_uint("keeps_pace", element.keeps_pace),
+         tg_rt_uint("leaky", static_cast<uint64_t>(element.leak.load())),
+         tg_rt_uint("max_buffers", element.limits.buffers),
+         tg_rt_uint("max_bytes", element.limits.bytes),
+         tg_rt_uint("max_time", element.limits.time)});
   }
 
   void describe(Pad& pad) {

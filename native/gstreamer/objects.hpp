@@ -25,6 +25,7 @@ struct Element {
   std::atomic<ElementRole> role{ElementRole::other};
   std::atomic<Leak> leak{Leak::none};
   std::atomic<bool> is_selected{false}, is_live{false}, has_inputs{false}, merges{false};
+  std::atomic<bool> keeps_pace{false};
   // Learned from how it behaves.
   std::atomic<bool> pulls{false}, has_own_thread{false}, holds_buffers{false};
   std::atomic<uint32_t> restarts{0};  // flushes and changes of state

@@ -117,10 +117,20 @@ gboolean stop_pad(GstElement*, GstPad* object, void*) {
   return TRUE;
 }
 
+// Whether it holds each buffer until that is due, as a sink does.
+bool keeps_pace(GstElement* object) {
+  std::string_view type = G_OBJECT_TYPE_NAME(object);
+  gboolean syncs = FALSE;
+  if (type == "GstClockSync" || type == "GstIdentity")
+    g_object_get(object, "sync", &syncs, nullptr);
+  return syncs;
+}
+
 void on_state_changed(GObject*, GstClockTime ts, GstElement* object, GstStateChange change,
                       GstStateChangeReturn result) {
   hook_time.calibrate(ts);
   if (change == GST_STATE_CHANGE_READY_TO_PAUSED) {
+    graph.element(object).keeps_pace = keeps_pace(object);
     Element& element = graph.described(object);
     element.is_live = result == GST_STATE_CHANGE_NO_PREROLL;
     if (element.role != ElementRole::bin) gst_element_foreach_src_pad(object, start_pad, nullptr);
@@ -170,7 +180,9 @@ void report_late_buffers(GstElement* object, GstMessage* message, int64_t now) {
   Element& element = graph.described(object);
   guint64 before = element.late_buffers.exchange(total);
   auto count = static_cast<int64_t>(total >= before ? total - before : total);  // a seek resets it
-  if (count > 0) write(kDropped, element.id, now, Dropped{count, kLate});
+  gint64 lateness;  // decoders also report what they drop for other reasons, such as headers
+  gst_message_parse_qos_values(message, &lateness, nullptr, nullptr);
+  if (count > 0 && lateness > 0) write(kDropped, element.id, now, Dropped{count, kLate});
 }
 
 void on_message(GObject*, GstClockTime ts, GstElement* object, GstMessage* message) {
@@ -214,7 +226,20 @@ void on_constructed(GObject* self) {
       {"element-change-state-post", G_CALLBACK(on_state_changed)},
       {"element-post-message-pre", G_CALLBACK(on_message)},
   };
-  for (auto [name, hook] : hooks) gst_tracing_register_hook(GST_TRACER(self), name, hook);
+  int count = 0;
+  for (auto [name, hook] : hooks) {
+    // A release that lacks this hook would call ours at every one, with other arguments.
+    if (!g_quark_try_string(name)) continue;
+    gst_tracing_register_hook(GST_TRACER(self), name, hook);
+    ++count;
+  }
+  // GStreamer looks in a hash table at every hook, even at each reference. Ours all but fill it,
+  // which makes that slow; the sixteenth name doubles its size.
+  for (; count < 16; ++count) {
+    const std::string unused = "traceglass-unused-" + std::to_string(count);
+    g_quark_from_string(unused.c_str());
+    gst_tracing_register_hook(GST_TRACER(self), unused.c_str(), [] {});
+  }
 }
 
 void init_class(void* klass, void*) {

@@ -33,9 +33,10 @@ inline Header header_of(GstBuffer* buffer) {
 // the pipeline plays.
 inline int64_t due_time(GstBaseSink* sink, const Header& header, int64_t now) {
   if (GST_STATE(sink) != GST_STATE_PLAYING) return kNone;
-  if (!sink->sync || sink->segment.format != GST_FORMAT_TIME) return 0;
+  const GstSegment segment = sink->segment;  // a flush may reset it meanwhile
+  if (!sink->sync || segment.format != GST_FORMAT_TIME) return 0;
   auto stamp = static_cast<guint64>(header.pts != kNone ? header.pts : header.dts);
-  GstClockTime running = gst_segment_to_running_time(&sink->segment, GST_FORMAT_TIME, stamp);
+  GstClockTime running = gst_segment_to_running_time(&segment, GST_FORMAT_TIME, stamp);
   GstClock* clock =
       GST_CLOCK_TIME_IS_VALID(running) ? gst_element_get_clock(&sink->element) : nullptr;
   if (!clock) return 0;

@@ -6,6 +6,7 @@
 #include <signal.h>
 
 #include <cstdio>
+#include <new>
 
 #include "graph.hpp"
 
@@ -117,5 +118,8 @@ class Ticker {
 };
 
 inline Ticker& ticker = *new Ticker;
+
+// A forked child lacks the thread, which may have held the lock just then.
+inline const int ticker_restarts = pthread_atfork(nullptr, nullptr, [] { new (&ticker) Ticker; });
 
 }  // namespace traceglass::tracer

@@ -12,12 +12,14 @@
  *   lists,APPSRC,MS,0,0               pushes MS lists of five buffers
  *   idle,-,MS,0,0                     stays for MS after the end of the stream
  *
- * With the description `pads` it pushes between pads that have no parent. */
+ * With the description `pads` it pushes between pads that have no parent. With `fork` it does so
+ * and forks, and the child pushes through a pad of its own until the parent is killed. */
 #include <gst/gst.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 typedef struct {
   char verb[16], target[64];
@@ -87,6 +89,13 @@ static void push_between_bare_pads(void) {
   }
 }
 
+static void push_in_a_child(void) {
+  pid_t parent = getpid();
+  if (fork()) pause();
+  GstPad* pad = gst_pad_new("child", GST_PAD_SRC);
+  for (; getppid() == parent; g_usleep(20000)) gst_pad_push(pad, gst_buffer_new());
+}
+
 static void add_and_remove_branch(GstElement* pipeline, GstElement* tee) {
   GstElement* branch =
       gst_parse_bin_from_description("identity name=visitor ! fakesink async=false", TRUE, NULL);
@@ -138,6 +147,7 @@ static void play(GstElement* pipeline, const Action* action) {
 int main(int argc, char** argv) {
   gst_init(NULL, NULL);
   if (!strcmp(argv[1], "pads")) return push_between_bare_pads(), 0;
+  if (!strcmp(argv[1], "fork")) return push_between_bare_pads(), push_in_a_child(), 0;
   GError* error = NULL;
   GstElement* pipeline = gst_parse_launch(argv[1], &error);
   g_assert_no_error(error);

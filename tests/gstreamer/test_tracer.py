@@ -1,6 +1,8 @@
 """What our tracer measures, on real pipelines."""
 
 import random
+import signal
+import subprocess
 from itertools import pairwise
 from pathlib import Path
 
@@ -8,7 +10,7 @@ import pytest
 from support import problems, rows, write
 
 import traceglass as tg
-from gstreamer.hosting import camera
+from gstreamer.hosting import camera, wait_until
 
 FIXTURE = Path(__file__).parents[1] / "fixtures/recording-v1/gstreamer.tgr"
 LINKS = "SELECT from_element, to_element FROM gst_links ORDER BY ALL"
@@ -161,6 +163,36 @@ def test_pull_mode(host):
 
 def test_pads_without_a_parent(host):
     assert ask(host.record("pads"), COUNTS) == [[("from:from", 400 * 6)]]
+
+
+def test_a_release_that_lacks_a_hook(host, tmp_path):
+    """Before 1.22 there is none for a chain function. Here GStreamer gets them by another name."""
+    source = """
+        #include <string.h>
+        unsigned g_quark_from_string(const char*);
+        unsigned g_quark_from_static_string(const char* name) {
+            return g_quark_from_string(name + (strncmp(name, "pad-chain", 9) == 0));
+        }"""
+    command = ["cc", "-shared", "-fPIC", write(tmp_path / "old.c", source), "-o", tmp_path / "so"]
+    subprocess.run(command, check=True)
+    path = host.record("fakesrc name=in num-buffers=5 ! fakesink", LD_PRELOAD=str(tmp_path / "so"))
+    assert ask(path, COUNTS) == [[("in:src", 5)]]
+
+
+def test_a_forked_child_gets_rates_too(host):
+    with host.running("fork") as (_, path):
+        wait_until(path, "SELECT count(*) > 0 FROM gst_framerate WHERE element = 'child'")
+
+
+def test_a_snapshot_is_not_taken_for_a_crash(host):
+    playback = f"{camera(-1, live=False)} ! fakesink sync=true"
+    with host.running(playback, TRACEGLASS_SNAPSHOT_SIGNAL="USR2") as (process, path):
+        wait_until(path, enough := "SELECT count(*) > 8 FROM gst_buffer")
+        process.send_signal(signal.SIGUSR2)
+        wait_until(copy := path.with_suffix(".snapshot-1.tgr"), enough)
+    with tg.open(copy) as trace:
+        assert trace.query("FROM metadata WHERE key = 'snapshot'").rows()
+        assert [each.kind for each in trace.diagnose()] == ["ranking"]
 
 
 def test_branches_that_come_and_go_while_it_plays(host):

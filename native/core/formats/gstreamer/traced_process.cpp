@@ -98,6 +98,7 @@ void TracedProcess::define_element(const Item& item) {
   defined.type = item["type"].text();
   defined.role = static_cast<ElementRole>(number("role"));
   defined.is_selected = number("selected");
+  defined.keeps_pace = number("keeps_pace");
   defined.max_buffers = number("max_buffers");
   defined.max_bytes = number("max_bytes");
   defined.max_time = number("max_time");

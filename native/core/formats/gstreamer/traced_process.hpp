@@ -15,7 +15,7 @@ namespace records = gst_records;
 struct TracedElement {
   std::string name, type = {}, pipeline = {};
   records::ElementRole role = records::ElementRole::other;
-  bool is_selected = true, has_outputs = false;
+  bool is_selected = true, has_outputs = false, keeps_pace = false;
   int64_t max_buffers = 0, max_bytes = 0, max_time = 0;
   SiteId site = kNoSite;
 };

@@ -6,7 +6,7 @@ namespace {
 using namespace records;
 using recording::Item;
 
-constexpr std::string_view kWaitCategory = "gst.wait";
+constexpr std::string_view kWaitCategory = "gst.wait", kForClock = "waiting for the clock";
 constexpr int64_t kClearOfStamps = 8;  // records of one time are moved a nanosecond apart
 constexpr uint32_t kGrey = 0xff9aa0a6;
 
@@ -46,7 +46,7 @@ bool TracedThread::read(const Item& item, int64_t time) {
       break;
     case kProbed:
       if (top) leave_probes(*top);
-      if (top && !top->to) enter_receiver(*top, content_of<Route>(item));
+      if (top && top->from && !top->to) enter_receiver(*top, content_of<Route>(item));
       break;
     case kJourney:
       next_trip_ = {&process_.pad(item.site), content_of<Journey>(item)};
@@ -246,10 +246,11 @@ void TracedThread::end_slice(Frame& frame) {
   int64_t& total = frame.probed ? frame.in_probes : frame.own;
   total = wrapping_add(total, length);
   if (frame.probed || !off_cpu || !frame.span) return;
-  if (frame.due == kNone || (frame.how & kReceiverWaits)) {
+  const bool is_paced = frame.to->element->keeps_pace, is_blocked = frame.how & kReceiverWaits;
+  if (frame.due == kNone || is_paced || is_blocked) {
     frame.waited = wrapping_add(frame.waited, off_cpu);
   }
-  if (frame.how & kReceiverWaits) add_span(wait_site("blocked"), start, off_cpu);
+  if (is_paced || is_blocked) add_span(wait_site(is_paced ? kForClock : "blocked"), start, off_cpu);
 }
 
 void TracedThread::leave() {
@@ -259,10 +260,10 @@ void TracedThread::leave() {
     const TracedElement& receiver = *frame.to->element;
     if (receiver.role == ElementRole::sink) add_sink_times(frame);
     if (frame.waited) {
-      const char* reason = frame.due == kNone    ? "preroll"
-                           : frame.due           ? "clock"
-                           : frame.found_it_full ? "full"
-                                                 : "handover";
+      const char* reason = frame.due == kNone                 ? "preroll"
+                           : frame.due || receiver.keeps_pace ? "clock"
+                           : frame.found_it_full              ? "full"
+                                                              : "handover";
       pipeline_.add_blocked(now(), receiver.name, reason, frame.from->full_name, frame.waited);
     }
     pipeline_.add_value(Metric::proctime, now(), receiver.name, between(frame.waited, frame.own));
@@ -277,7 +278,7 @@ void TracedThread::add_sink_times(Frame& frame) {
   if (frame.due == kNone) return;
   if (frame.due) {
     frame.waited = std::min(between(frame.entered, frame.due), frame.own);
-    add_span(wait_site("waiting for the clock"), frame.entered, frame.waited);
+    add_span(wait_site(kForClock), frame.entered, frame.waited);
   }
   if (sink.type != "GstAppSink") return;
   const int64_t time = between(frame.waited, frame.own);
