@@ -31,6 +31,13 @@ ENDING = {
         [],
         [],
     ),
+    "paced": (f"{camera(25, live=False)} ! identity sync=true ! clocksync ! fakesink", [], []),
+    "decoded": (  # the decoder reports its three header packets as dropped
+        "videotestsrc num-buffers=15 ! video/x-raw,framerate=5/1,width=16,height=16 ! theoraenc "
+        "! theoradec ! fakesink sync=true",
+        [],
+        [],
+    ),
     "paused": (f"{camera(25, live=False)} ! {DETECT} sync=true", ["pause,-,1500,1200,0"], []),
     "idle at the end": (f"{camera(10)} ! {DETECT}", ["idle,-,3000,0,0"], []),
     "busy": (f"{camera(12, fps=2)} ! {DETECT}", ["hold,detect,385,0,1"], []),
@@ -95,6 +102,22 @@ KILLED = {
     "healthy, killed": (f"{camera(-1)} ! {DETECT} sync=true", [], []),
     "stuck": (f"{camera(-1)} ! {DETECT}", ["hold,detect" + HANGS], ["stall detect"]),
     "stuck sink": (f"{camera(-1)} ! {DETECT}", ["hold,out" + HANGS], ["stall out"]),
+    "stuck lane": (
+        f"{camera(-1)} ! multiqueue max-size-buffers=2 ! identity name=detect ! fakesink",
+        ["hold,detect" + HANGS],
+        ["stall detect"],
+    ),
+    "sparse": (  # its second buffer is due in 100 s
+        "fakesrc sizetype=fixed sizemax=100 format=time datarate=1 ! fakesink sync=true",
+        [],
+        ["too_little_data pipeline"],
+    ),
+    "waiting its turn": (
+        f"concat name=c ! fakesink sync=true {camera(-1, live=False)} ! c. "
+        f"{camera(-1, name='next', live=False)} ! c.",
+        [],
+        [],
+    ),
     "stuck source": (f"{camera(-1)} ! {DETECT}", ["hold,cam" + HANGS], ["stall cam"]),
     "stuck branch": (f"{camera(-1)} ! {TEE}", ["hold,a" + HANGS], ["stall a"]),
     "stuck probe": (f"{camera(-1)} ! {DETECT}", ["probe,detect.sink" + HANGS], ["stall detect"]),
@@ -153,6 +176,7 @@ def check_details(name, found):
         assert found[0].evidence["callback"] == "probe on detect:src"
     elif name == "slow callback":
         assert found[0].evidence["callback"] == "appsink callback"
+        assert "`out` may have dropped are not counted" in found[-1].advice
     elif name == "stall":
         assert found[0].evidence["resumed"] and found[0].evidence["pause_ns"] >= 1.5e9
     elif name.startswith("stuck"):
@@ -162,7 +186,8 @@ def check_details(name, found):
         assert "`b` got none" in found[0].message
     elif name == "crash":
         assert one(found, "last_holder", "detect")
-    elif name == "healthy":
+    elif name in ("healthy", "paced"):
+        assert "busy" not in [each.kind for each in found]
         assert one(found, "ranking", "pipeline").message.startswith("Nothing holds")
 
 

@@ -91,6 +91,9 @@ def _overview(run: Run, stages: list[Stage], is_healthy: bool) -> Finding:
         message = message.replace("Nothing", "No timed element")
         advice = "The trace lacks the buffers' timestamps, so a slow source or sink can be missed. "
         advice += _TRACERS
+    elif ends := [each for each in run.elements if each.type in ("GstAppSink", "GstAppSrc")]:
+        advice = f"Buffers that {limits.names(ends)} may have dropped are not counted. To count "
+        advice += "them, have a leaky queue do the dropping instead."
     return Finding(
         kind="ranking",
         subject="pipeline",

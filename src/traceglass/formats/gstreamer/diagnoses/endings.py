@@ -80,7 +80,7 @@ def _only_waits(run: TracedRun, call: OpenCall) -> bool:
     element = run.element(call.element)
     if call.category == "gst.callback":
         return False
-    if element.is_sink:
+    if element.is_sink and not element.is_queue:  # a multiqueue's pads belong to its lanes
         return call.name == "preroll" or _state(run, call.element) != "PLAYING"
     return element.is_queue or element.has_own_thread or len(element.inputs) > 1
 
@@ -106,9 +106,11 @@ def _never_started(run: TracedRun, calls: list[OpenCall]) -> Iterator[Finding]:
             return
 
 
-def _silent_sources(run: TracedRun, calls: list[OpenCall]) -> Iterator[Finding]:
+def _silent_sources(
+    run: TracedRun, calls: list[OpenCall], overdue: list[OpenCall]
+) -> Iterator[Finding]:
     ended = {each.element: each.ts for each in run.notices if each.name in ("eos", "stop")}
-    busy = {each.element for each in calls}
+    held_up = {each.element for each in overdue}
     pushing = {each.outermost for each in calls}
     last_push = max((each.pushes[-1] for each in run.elements if each.pads), default=0)
     for source in run.elements:
@@ -124,7 +126,7 @@ def _silent_sources(run: TracedRun, calls: list[OpenCall]) -> Iterator[Finding]:
         if (silence := run.end - since) < max(_LONGEST_SILENCE, 5 * usual):
             continue
         said = f"`{source.name}` delivered nothing in the last {time(silence)} of the trace"
-        if run.end - last_push > _LONGEST_SILENCE or any(each.name in busy for each in fed):
+        if run.end - last_push > _LONGEST_SILENCE or any(each.name in held_up for each in fed):
             message = f"The pipeline is stuck: {said}, and its stream had not ended."
             yield _stall(run, source.name, since, message, what_to_check(source, is_source=True))
         elif len(source.pushes) >= 10:
@@ -139,8 +141,15 @@ def _silent_sources(run: TracedRun, calls: list[OpenCall]) -> Iterator[Finding]:
             )
 
 
+def _time_until_due(element: Element) -> float:
+    """A sink may hold a buffer for as long as it is stamped after the one before."""
+    stamps = (pad.pts for pad in element.inputs if element.is_sink and pad.pts is not None)
+    return max((float(np.nan_to_num(np.diff(pts[-2:])).sum()) for pts in stamps), default=0)
+
+
 def _is_overdue(run: TracedRun, call: OpenCall, element: Element) -> bool:
-    return run.end - call.since > max(SECOND, 5 * median(element.work.took))
+    allowed = max(SECOND, 5 * median(element.work.took)) + max(_time_until_due(element), 0)
+    return run.end - call.since > allowed
 
 
 def stuck(run: TracedRun) -> list[Finding]:
@@ -149,7 +158,7 @@ def stuck(run: TracedRun) -> list[Finding]:
     overdue = [each for each in calls if _is_overdue(run, each, run.element(each.element))]
     found = [_holder(run, each) for each in overdue if not _only_waits(run, each)]
     if not found and run.is_whole and not any(errors(run)):
-        found = list(_silent_sources(run, calls)) or list(_never_started(run, overdue))
+        found = list(_silent_sources(run, calls, overdue)) or list(_never_started(run, overdue))
         waiting = [each for each in overdue if _state(run, each.element) == "PLAYING"]
         if waiting and not found:  # they wait for each other
             last = max(waiting, key=lambda each: len(run.element(each.element).upstream()))
@@ -164,5 +173,5 @@ def stuck(run: TracedRun) -> list[Finding]:
             **run.when(call.since, max(run.end, call.since)),
         )
         for call in calls
-        if not _only_waits(run, call)
+        if not run.is_snapshot and not _only_waits(run, call)
     ]

@@ -164,7 +164,7 @@ def _is_own_fault(stage: Stage, costs: dict[Element, float]) -> bool:
     return slowest is stage.head and not _main_callback(stage.head)
 
 
-def _nature(run: Run, element: Element) -> tuple[str, dict[str, Any]]:
+def nature_of(element: Element) -> tuple[str, dict[str, Any]]:
     """What our own tracer can add about the kind of time, in words and as evidence."""
     text = ""
     evidence: dict[str, Any] = {}
@@ -209,7 +209,7 @@ def explain_limit(run: Run, limit: Limit) -> Iterator[Finding]:
             message += f" is the next limit: it allows {_rate(now.rate / now.busy)}{needed} fps."
         if element is inferred:
             message += " No tracer times it; this is what is left of its thread's time."
-        nature, more = _nature(run, element)
+        nature, more = nature_of(element)
         yield Finding(
             kind="bottleneck",
             subject=element.name,

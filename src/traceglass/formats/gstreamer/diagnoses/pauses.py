@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from traceglass.formats.gstreamer.diagnoses.elements import MS, SECOND, Element, latest, median
+from traceglass.formats.gstreamer.diagnoses.limits import nature_of
 from traceglass.formats.gstreamer.diagnoses.loading import Run
 from traceglass.formats.gstreamer.diagnoses.stages import Stage
 from traceglass.model.findings import Finding
@@ -188,7 +189,8 @@ def jitter(run: Run, stage: Stage) -> Iterator[Finding]:
             # Many sources deliver in bursts by design.
             severity="info" if element is stage.head else "warning",
             message=f"`{element.name}` usually {verb} {time(usual)}, but up to {time(worst)} for "
-            f"{count} of {total} buffers. Each time, the latency after it jumps.",
+            f"{count} of {total} buffers. Each time, the latency after it jumps."
+            + nature_of(element)[0],
             advice="Find what it does for only some buffers, such as key frames, allocation or "
             f"waiting for input. A queue after it that holds {time(worst)}, and as much latency at "
             "the sink, hide the spikes.",

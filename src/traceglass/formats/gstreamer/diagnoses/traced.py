@@ -43,6 +43,7 @@ class TracedRun(Run):
         super().__init__(query, source_id)
         chosen = json.loads(settings)
         self.is_whole = not chosen["filtered"] and set(chosen["measures"]) >= _NEEDED
+        self.is_snapshot = bool(self._rows("key", "metadata", "AND key = 'snapshot'"))
         self.pipeline_of: dict[str, str] = dict(self._rows("element, pipeline", "gst_elements"))
         self.fed = {name for (name,) in self._rows("to_element", "gst_links")}
         on_elements = """(SELECT e.*, t.name AS element, t.source_id
