@@ -50,11 +50,9 @@ def test_each_source_is_judged_alone(slow, tmp_path):
     traces = chrome, write_run(slow, "ctf", tmp_path / "ctf"), write_run(slow, "stats", tmp_path)
     shown = run("diagnose", *traces, "--format", "csv").stdout
     rows = list(csv.DictReader(io.StringIO(shown)))
-    assert [(row["kind"], row["subject"], row["source_id"]) for row in rows[:3]] == [
-        ("bottleneck", f"'{HOSTILE}", "1"),
-        ("bottleneck", f"'{HOSTILE}", "2"),
-        ("self_time", "a", "0"),
-    ]
+    found = [(row["kind"], row["subject"], row["source_id"]) for row in rows]
+    assert found[:2] == [("bottleneck", f"'{HOSTILE}", source) for source in "12"]
+    assert [each for each in found if each[2] == "0"] == [("self_time", "a", "0")]
     assert json.loads(rows[0]["evidence"])["needed_fps"] == 30
 
 

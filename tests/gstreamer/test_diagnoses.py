@@ -1,5 +1,7 @@
 """Simulated pipelines with planted faults get the right verdict, from each kind of trace."""
 
+from itertools import cycle
+
 import pytest
 
 import traceglass as tg
@@ -102,6 +104,8 @@ CASES = {
 BEYOND_REACH = {("latency", "slow source")} | {
     (form, case) for form in ("latency", "stats") for case in ("stuck", "stuck sink")
 }
+# A log and a folder without its graph hold the same records, so they take turns.
+LEFT_OUT = BEYOND_REACH | set(zip(cycle(["ctf", "log"]), CASES))
 
 
 def simulate(case, fps=30):
@@ -118,7 +122,7 @@ def verdict(findings):
 
 
 @pytest.mark.parametrize(
-    ("form", "case"), [(f, c) for f in FORMS for c in CASES if (f, c) not in BEYOND_REACH]
+    ("form", "case"), [(f, c) for f in FORMS for c in CASES if (f, c) not in LEFT_OUT]
 )
 def test_the_verdict(form, case, tmp_path):
     run = simulate(case, FORMS[form])

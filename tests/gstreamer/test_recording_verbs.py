@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from support import problems, rows, run
+from support import problems, rows, run, write
 
 import traceglass as tg
 from gstreamer.hosting import camera, wait_until
@@ -60,6 +60,8 @@ def test_without_a_compiler_it_falls_back_and_says_what_is_missing(environment, 
 
 def test_it_is_built_once_and_can_be_installed(environment, tmp_path):
     environment |= {"TRACEGLASS_GST_PLUGIN": "build", "TRACEGLASS_CACHE_DIR": str(tmp_path / "c")}
+    compiler = write(tmp_path / "c++", 'exec c++ "$@" -O0')  # several times as quick
+    environment["CXX"] = f"sh {compiler}"
     assert "building" in run("gst-plugin", env=environment).stderr
     assert "building" not in run("gst-plugin", "--install", env=environment).stderr
     tracing = {"GST_TRACERS": "traceglass", "TRACEGLASS_RECORD": str(tmp_path / "a.tgr")}
