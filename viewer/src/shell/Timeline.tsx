@@ -154,7 +154,7 @@ export function Timeline() {
     .filter((strip) => strip.shown?.() ?? true);
   const sizes = {
     "--names": `${state.namesWidth.value}px`,
-    gridTemplateRows: `38px ${strips.map(({ height }) => `${height}px`).join(" ")} 24px minmax(0, 1fr)`,
+    gridTemplateRows: `38px 24px minmax(0, 1fr) ${strips.map(({ height }) => `${height}px`).join(" ")}`,
   };
   return (
     <main class="timeline" style={sizes}>
@@ -169,17 +169,6 @@ export function Timeline() {
           if (!event.buttons) event.currentTarget.dataset.grip = gripAt(state, event.offsetX);
         }}
       />
-      {strips.map(({ title, Content, Controls }) => (
-        <Fragment key={title}>
-          <div class="corner strip">
-            {title}
-            {Controls && <Controls />}
-          </div>
-          <div class="strip" role="group" aria-label={title}>
-            <Content />
-          </div>
-        </Fragment>
-      ))}
       <Breadcrumb />
       <Painted
         class="axis"
@@ -196,6 +185,17 @@ export function Timeline() {
         }}
       />
       <Tracks />
+      {strips.map(({ title, Content, Controls }) => (
+        <Fragment key={title}>
+          <div class="corner strip">
+            {title}
+            {Controls && <Controls />}
+          </div>
+          <div class="strip" role="group" aria-label={title}>
+            <Content />
+          </div>
+        </Fragment>
+      ))}
       <div class="splitter names-splitter" onPointerDown={resizeNames} />
     </main>
   );

@@ -20,7 +20,7 @@ export interface Feature {
 
   panels?: Panel[];
   commands?: Command[];
-  /** Rows between the overview and the time axis. */
+  /** Rows under the tracks, where one that comes late moves nothing. */
   strips?: Strip[];
   /** Controls in the toolbar. Also the place for a dialog, or anything else that always exists. */
   Toolbar?: FunctionComponent;

@@ -49,7 +49,7 @@ export default (state: State): Feature => {
     needs: ["frames", "frame", "frame_strip"],
     panels: [{ id: "frames", title: "Frames", order: 35, Content: () => <Frames strip={strip} /> }],
     Toolbar: Loader,
-    busy: () => !isKnown.value, // the strip may yet move the tracks down
+    busy: () => !isKnown.value, // the strip may yet take room from the tracks
     strips: [
       {
         title: "Frames",

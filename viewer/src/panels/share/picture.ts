@@ -31,7 +31,8 @@ export function pictureOf(state: State): HTMLCanvasElement {
     write(strip.firstChild?.textContent ?? "", 12, strip.offsetTop + 20, colors.muted);
   }
 
-  const tracksTop = whole.height - state.height.value;
+  const tracksTop =
+    (timeline.querySelector(".scene") ?? timeline).getBoundingClientRect().top - whole.top;
   const drawNames = () => {
     for (const entry of [...state.scrolledEntries.value, ...state.fixedEntries.value]) {
       const y = tracksTop + state.screenY(entry.top);
