@@ -2,9 +2,11 @@
 
 import json
 import struct
+from pathlib import Path
+from urllib.parse import urljoin
 
 from playwright.sync_api import expect
-from support import event
+from support import event, span
 
 import traceglass as tg
 
@@ -75,6 +77,20 @@ def test_the_selection_is_saved_as_a_trace_and_the_view_as_an_image(view):
             ("Parse",),
         ]
         assert part.query("SELECT count(*) FROM counters").rows() == [(0,)]
+
+
+def test_a_saved_part_neither_follows_a_link_nor_replaces_anything(view):
+    viewer = view([*APP, span("only here", 0, 1, tid=9)])
+
+    def save():
+        reply = viewer.page.request.post(urljoin(viewer.page.url, "api/save-range"), data={})
+        return Path(reply.json()["path"])
+
+    first = save()
+    link = first.with_name("trace0-part2.tg")
+    link.symlink_to(first.with_name("elsewhere"))
+    assert [first.name, save().name] == ["trace0-part1.tg", "trace0-part3.tg"]
+    assert not link.exists()
 
 
 def test_a_table_sorts_chooses_columns_and_is_copied_and_saved(view):

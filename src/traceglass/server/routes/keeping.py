@@ -1,5 +1,6 @@
 """The bookmarks that a trace came with, and saving a part of it as a trace of its own."""
 
+import os
 import re
 import shlex
 from itertools import count
@@ -35,7 +36,7 @@ def _save_range(call: Call) -> object:
     part.selected_tracks = None if scope.tracks is None else set(scope.tracks)
     stem = re.sub(r"[^\w-]", "_", whole.sources[0].name.partition(".")[0])[:100] or "trace"
     names = (Path.cwd() / f"{stem}-part{number}.tg" for number in count(1))
-    path = next(name for name in names if not name.exists())
+    path = next(name for name in names if not os.path.lexists(name))
     save(part, path, overwrite=False)
     return {"path": str(path), "command": shlex.join(["traceglass", "view", str(path)])}
 
