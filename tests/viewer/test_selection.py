@@ -73,6 +73,14 @@ def test_the_first_screen_has_findings_that_lead_to_their_place(view):
     viewer.hover(viewer.middle(), viewer.y("Main", 1))
     expect(viewer.tooltip).to_contain_text("collect")
 
+    viewer.page.keyboard.press("0")
+    expect(viewer.in_view).to_have_text("754.1 ms in view")
+    on_axis = viewer.box(".axis")["y"] + 12
+    viewer.drag((viewer.x(0.05), on_axis), (viewer.x(0.4), on_axis))
+    expect(findings).to_contain_text("in the selected time")
+    expect(findings).to_contain_text("draw")
+    expect(findings).not_to_contain_text("collect")
+
 
 def test_every_time_follows_the_chosen_unit(view):
     viewer = view(APP)

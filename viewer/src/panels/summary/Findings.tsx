@@ -115,14 +115,16 @@ function FindingRow({ finding }: { finding: Finding }) {
 export function Findings() {
   const { state } = useViewer();
   const available = state.source.capabilities.has("findings");
-  const loaded = useRoute<{ findings: Finding[] }>("findings", available ? {} : null);
+  // With some tracks left out, the blame would fall on those that remain.
+  const during = { ...state.scope.value, tracks: undefined };
+  const loaded = useRoute<{ findings: Finding[] }>("findings", available ? during : null);
   if (!available) return null;
   const count = loaded.value?.findings.length;
   return (
     <section class="stack findings" aria-label="Findings">
       <PanelBar>
         <h2>{count ? plural(count, "finding") : "Findings"}</h2>
-        {state.area.value && <span class="muted">in the whole trace</span>}
+        {state.area.value && <span class="muted">in the selected time, on all tracks</span>}
       </PanelBar>
       <Await loaded={loaded}>
         {({ findings }) =>

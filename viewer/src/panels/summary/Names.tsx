@@ -20,7 +20,13 @@ const COLUMNS: Column<Name>[] = [
     value: (row) => row.share,
   },
   { id: "self", title: "Self time", kind: "duration", value: (row) => row.self },
-  { id: "total", title: "Total time", kind: "duration", value: (row) => row.total },
+  {
+    id: "total",
+    title: "Total time",
+    help: "The sum of its calls, even of those inside one another",
+    kind: "duration",
+    value: (row) => row.total,
+  },
   { id: "count", title: "Count", kind: "count", value: (row) => row.count },
   { id: "longest", title: "Longest", kind: "duration", value: (row) => row.max_dur, hidden: true },
 ];
