@@ -36,3 +36,5 @@ def test_context_switches_run_along_their_thread(view, tmp_path):
     expect(viewer.tooltip).to_contain_text("Off the CPU200 ns")
     expect(viewer.tooltip).to_contain_text("kworker")
     assert viewer.pixels(viewer.x(0.55), y) != viewer.pixels(viewer.x(0.65), y)
+    viewer.track_names.filter(has_text="Loader").hover()
+    expect(viewer.tooltip).to_contain_text("1 µs in spans200 ns off the CPU")

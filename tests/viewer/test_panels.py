@@ -9,7 +9,9 @@ from .events import APP, threads
 def test_hover_and_click_describe_a_span(view):
     viewer = view(APP)
     viewer.hover(viewer.x(0.25), viewer.y("main", 1))
-    expect(viewer.tooltip).to_have_text("parse200 µsat 100.000 µs")
+    expect(viewer.tooltip).to_have_text("parse200 µsat 100.000 µsself time 200 µs50% of its parent")
+    viewer.hover(viewer.x(0.75), viewer.y("main"))
+    expect(viewer.tooltip).to_contain_text("self time 200 µs2 calls in all: mean 350 µs")
     viewer.click(viewer.x(0.25), viewer.y("main", 1))
     facts = {
         "Duration": "200 µs",

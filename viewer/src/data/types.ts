@@ -26,6 +26,15 @@ export interface Track {
   layers: Layer[];
 }
 
+export interface TrackTotal {
+  track_id: number;
+  spans: number;
+  others: number;
+  busy_ns: bigint;
+  off_cpu_ns: bigint | null;
+  share: number | null;
+}
+
 export interface Diagnostic {
   code: string;
   severity: "info" | "warning" | "error";

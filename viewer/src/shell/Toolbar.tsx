@@ -1,4 +1,4 @@
-import type { SearchResult } from "../data/types";
+import type { Description, SearchResult } from "../data/types";
 import { follow, openPanel, showAll } from "../state/actions";
 import { MAX_FLOWS_IN_VIEW } from "../state/loaders";
 import { formatCount, formatDuration, plural } from "../time/format";
@@ -102,16 +102,19 @@ function FlowToggle() {
 }
 
 /** The spans; or, in a trace without any, what it has most of. */
-function contentsOf(counts: Record<string, number>): string {
-  const { spans = 0, events = 0, counters = 0, samples = 0 } = counts;
-  const most = Math.max(events, counters, samples);
+function contentsOf({ counts, tracks }: Description): string {
+  const { spans = 0, events = 0, samples = 0 } = counts;
+  // Values may lie in a format's own tables, which `counts` leaves out.
+  const lines = tracks.flatMap(({ layers }) => layers).filter(({ kind }) => kind === "values");
+  const values = lines.reduce((sum, { count }) => sum + count, 0);
+  const most = Math.max(events, values, samples);
   if (spans > 0 || most === 0) return plural(spans, "span");
   return plural(most, most === samples ? "sample" : most === events ? "instant" : "value");
 }
 
 export function Toolbar() {
   const { state } = useViewer();
-  const { title, start, end, counts } = state.trace.value;
+  const { title, start, end } = state.trace.value;
   const otherTheme = state.theme.value === "dark" ? "light" : "dark";
   return (
     <header class="toolbar">
@@ -121,7 +124,7 @@ export function Toolbar() {
         </svg>
         <h1 title={title}>{title}</h1>
         <span class="muted">
-          {formatDuration(end - start)} · {contentsOf(counts)}
+          {formatDuration(end - start)} · {contentsOf(state.trace.value)}
         </span>
         <DiagnosticsBadge />
         <LiveControl />

@@ -1,7 +1,13 @@
+import type { Tip } from "../state/feature";
+import type { Point } from "../state/state";
 import { formatCount, formatDuration, formatTime, formatValue, plural } from "../time/format";
-import { featureAt, type Hit, hitTest, momentIn } from "../timeline/hit";
-import { useViewer } from "../ui/context";
-import { TipBox } from "../ui/TipBox";
+import { featureAt, type Hit, hitTest, idOf, momentIn } from "../timeline/hit";
+import { useLoaded, useRoute, useViewer } from "../ui/context";
+import { TipBox, useRested } from "../ui/TipBox";
+
+interface OfName {
+  figures: { count: number; mean: number; median: number } | null;
+}
 
 function describe({ lane, tile, record }: Hit): [title: string, facts: string] {
   const count = tile.count(record);
@@ -27,6 +33,29 @@ function describe({ lane, tile, record }: Hit): [title: string, facts: string] {
   return [name, tile.unfinished(record) ? "unfinished" : formatDuration(length)];
 }
 
+/** Adds what no tile holds, once the pointer has rested on the span. */
+function SpanTip({ id, tip, at }: { id: number; tip: Tip; at: Point }) {
+  const { source } = useViewer().state;
+  const rested = useRested();
+  const asks = (route: string) => rested && source.capabilities.has(route);
+  const item = useLoaded(asks("item") ? (signal) => source.item(id, signal) : null, [rested]).value;
+  const named = item && asks("name") ? { name: item.name, slices: 1 } : null;
+  const figures = useRoute<OfName>("name", named).value?.figures;
+  const lines = [...tip.lines];
+  if (item?.dur && item.self_dur !== null) {
+    const { dur, self_dur: self, parent, track_id: track } = item;
+    lines.push(`self time ${formatDuration(self)}`);
+    if (parent?.dur && parent.track_id === track) {
+      lines.push(`${((100 * Number(dur)) / Number(parent.dur)).toFixed(0)}% of its parent`);
+    }
+  }
+  if (figures && figures.count > 1) {
+    const [mean, median] = [formatDuration(figures.mean), formatDuration(figures.median)];
+    lines.push(`${plural(figures.count, "call")} in all: mean ${mean}, median ${median}`);
+  }
+  return <TipBox tip={{ ...tip, lines }} at={at} />;
+}
+
 export function Tooltip() {
   const { state } = useViewer();
   const pointer = state.pointer.value;
@@ -38,5 +67,8 @@ export function Tooltip() {
   const [title, facts] = describe(hit);
   const { ts, fraction } = momentIn(hit.tile, hit.tile.start(hit.record));
   const start = formatTime(ts - state.trace.value.start, fraction);
-  return <TipBox tip={{ title, lines: [facts, `at ${start}`] }} at={pointer} />;
+  const shown = { tip: { title, lines: [facts, `at ${start}`] }, at: pointer };
+  const isOneSpan = hit.lane.layer.name === "spans" && hit.tile.count(hit.record) === 1;
+  const id = isOneSpan ? idOf(hit) : null;
+  return id === null ? <TipBox {...shown} /> : <SpanTip key={id} id={id} {...shown} />;
 }

@@ -1,18 +1,19 @@
 import { useSignal } from "@preact/signals";
 import type { Signal } from "@preact/signals";
+import type { TrackTotal } from "../data/types";
 import { selectArea, toggleTrack } from "../state/actions";
 import type { Tip } from "../state/feature";
 import { type Entry, HEADER_HEIGHT, isHeading, MORE_HEIGHT } from "../state/layout";
-import type { State } from "../state/state";
+import type { Point, State } from "../state/state";
 import * as tracks from "../state/track-actions";
 import { type Node, pathOf } from "../state/tree";
-import { plural } from "../time/format";
+import { formatDuration, plural } from "../time/format";
 import { clamp } from "../time/viewport";
 import { drag } from "../timeline/drag";
-import { useViewer } from "../ui/context";
+import { useRoute, useViewer } from "../ui/context";
 import { Icon, IconButton } from "../ui/controls";
 import { Menu, MenuItem } from "../ui/popups";
-import { TipBox } from "../ui/TipBox";
+import { TipBox, useRested } from "../ui/TipBox";
 
 const INDENT = 12;
 const DEEPEST_INDENT = 6;
@@ -202,6 +203,18 @@ function TrackName({ entry, y, shared }: { entry: Entry; y: number; shared: Shar
   );
 }
 
+function TrackTip({ node, at }: { node: Node; at: Point }) {
+  const { source } = useViewer().state;
+  const hasSpans = node.layers.some(({ name }) => name === "spans");
+  const asks = useRested() && hasSpans && source.capabilities.has("track-totals");
+  const given = asks ? { tracks: [node.id] } : null;
+  const total = useRoute<{ tracks: TrackTotal[] }>("track-totals", given).value?.tracks[0];
+  const tip = definitionOf(node);
+  if (total) tip.lines.push(`${formatDuration(total.busy_ns)} in spans`);
+  if (total?.off_cpu_ns) tip.lines.push(`${formatDuration(total.off_cpu_ns)} off the CPU`);
+  return <TipBox tip={tip} at={at} />;
+}
+
 function Hints({ hovered, landing }: Shared) {
   const { state } = useViewer();
   const entry = hovered.value && state.visibleEntries.value.find((e) => e.node === hovered.value);
@@ -210,7 +223,7 @@ function Hints({ hovered, landing }: Shared) {
   }
   if (!entry) return null;
   const at = { x: state.namesWidth.value - 8, y: Math.max(0, state.screenY(entry.top)) - 14 };
-  return <TipBox tip={definitionOf(entry.node)} at={at} />;
+  return <TrackTip key={entry.node.id} node={entry.node} at={at} />;
 }
 
 /** Only the tracks on screen have elements. */

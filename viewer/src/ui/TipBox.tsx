@@ -1,9 +1,20 @@
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Tip } from "../state/feature";
 import type { Point } from "../state/state";
 
 const POINTER_GAP = 14;
 const LONGEST_TITLE = 400;
+const REST_MS = 250;
+
+/** Whether a tooltip has stayed a while. A pointer that only passes asks the server nothing. */
+export function useRested(): boolean {
+  const [rested, setRested] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setRested(true), REST_MS);
+    return () => clearTimeout(timer);
+  }, []);
+  return rested;
+}
 
 /** A tooltip beside a point of the nearest positioned ancestor, kept inside it. */
 export function TipBox({ tip: { title, lines }, at }: { tip: Tip; at: Point }) {

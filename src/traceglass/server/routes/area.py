@@ -4,6 +4,7 @@ from collections import Counter
 
 from traceglass.analysis.scope import Scope, track_condition, tracks_with, working_tracks
 from traceglass.server.calls import Call, route
+from traceglass.server.replies import exact
 from traceglass.server.selection import scope_of
 from traceglass.store.timeline import Timeline
 from traceglass.store.views import identifier
@@ -57,6 +58,17 @@ def _other_rows(timeline: Timeline, scope: Scope) -> Counter[int]:
     return counts
 
 
+def _off_cpu(timeline: Timeline, start: int, end: int) -> dict[int, int]:
+    tables = (source.tables.get("context_switches") for source in timeline.sources)
+    if not any(table and "dur" in table.column_names for table in tables):
+        return {}
+    rows = timeline.database.rows(f"""
+        SELECT track_id, sum(least(ts + dur, {end}) - greatest(ts, {start}))
+        FROM stored.context_switches WHERE dur >= 0 AND ts < {end} AND ts + dur > {start}
+        GROUP BY track_id""")
+    return {row[0]: row[1] for row in rows}
+
+
 def _track_totals(call: Call) -> object:
     timeline, scope = call.timeline, scope_of(call)
     start, end = max(scope.start, timeline.start), min(scope.end, timeline.end)
@@ -72,6 +84,7 @@ def _track_totals(call: Call) -> object:
         GROUP BY track_id""")
     by_track = {track_id: (count, busy or 0) for track_id, count, busy in spans}
     others = _other_rows(timeline, scope)
+    off_cpu = _off_cpu(timeline, start, end)
     totals = []
     for track in filter(scope.has, timeline.tracks):
         count, busy = by_track.get(track.id, (0, 0))
@@ -82,6 +95,7 @@ def _track_totals(call: Call) -> object:
                     "spans": count,
                     "others": others[track.id],
                     "busy_ns": str(busy),
+                    "off_cpu_ns": exact(off_cpu.get(track.id)),
                     "share": busy / (end - start) if busy else None,
                 }
             )

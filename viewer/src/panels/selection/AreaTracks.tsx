@@ -5,17 +5,10 @@ import {
   Notice,
   pathOf,
   Table,
+  type TrackTotal,
   useRoute,
   useViewer,
 } from "../../kit";
-
-interface TrackTotal {
-  track_id: number;
-  spans: number;
-  others: number;
-  busy_ns: bigint;
-  share: number | null;
-}
 
 /** What each track holds within the selected area. */
 export function AreaTracks() {
@@ -32,6 +25,13 @@ export function AreaTracks() {
       value: (row) => (row.spans ? row.busy_ns : null),
     },
     { id: "share", title: "Of the range", kind: "share", value: (row) => row.share },
+    {
+      id: "off",
+      title: "Off the CPU",
+      kind: "duration",
+      value: (row) => row.off_cpu_ns,
+      hidden: !state.trace.value.sources.some(({ tables }) => tables.context_switches),
+    },
     { id: "spans", title: "Spans", kind: "count", value: (row) => row.spans },
     {
       id: "others",
