@@ -24,7 +24,7 @@ def opened(tmp_path):
 
 @pytest.fixture(scope="module")
 def one_malloc(tmp_path_factory):
-    events = [instant("malloc", 1, size=3, kind="big")]
+    events = [instant("malloc", 1, size=3, kind="big", **{'a "b"': 1})]
     with tg.open(write(tmp_path_factory.mktemp("malloc") / "trace.json", events)) as trace:
         yield trace
 
@@ -118,6 +118,7 @@ def test_shapes(opened):
     [
         (lambda: EventPlot("p", "alloc"), "no event called 'alloc'. It has 'malloc'"),
         (lambda: MaxPlot("p", "malloc", "sise"), "field 'sise'. There are 'size'"),
+        (lambda: MaxPlot("p", "malloc", '"a b"'), """There are 'a "b"'"""),
         (lambda: MaxPlot("p", "malloc", "kind"), "kind is not a number"),
         (lambda: EventPlot("p", Events(table="evens")), "no table 'evens'. It has 'events'"),
         (lambda: EventPlot("p", Events(table="flows")), "has no column ts"),

@@ -6,6 +6,7 @@ as `common_*`, and then its fields.
 """
 
 import difflib
+import re
 import threading
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
@@ -248,7 +249,7 @@ class Catalog:
                     found[column] = is_numeric(kind)
             if self.has_loose_args(part):
                 for path, is_number in self._sampled_keys(part):
-                    found.setdefault(path.removeprefix("$.").replace('"', ""), is_number)
+                    found.setdefault(re.sub(r'^\$\.|\\(.)|"', r"\1", path), is_number)
         return found
 
     def fields_of(self, name: str) -> dict[str, bool]:
