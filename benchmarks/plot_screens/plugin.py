@@ -4,7 +4,8 @@ WAKING, SWITCH = Events("sched_waking", key="pid"), Events("sched_switch", key="
 
 PLOTS = [
     MaxPlot("Field", "sched_switch", "next_prio", on="cpu"),
-    IntervalPlot("Interval", "sched_switch", "sched_switch", key="cpu", on="cpu"),
+    # With a least width, the dense zooms would draw nothing.
+    IntervalPlot("Interval", "sched_switch", "sched_switch", key="cpu", on="cpu", min_bins=0),
     IntervalPlot(
         "Longest interval", WAKING, SWITCH, on="cpu", nested=False, longest=True, min_bins=0
     ),
