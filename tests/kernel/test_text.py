@@ -19,24 +19,40 @@ def read(tmp_path):
     return lambda *lines: tg.open(write(tmp_path / "trace", "".join(f"{line}\n" for line in lines)))
 
 
-@pytest.mark.parametrize(
-    ("line", "comm", "flags"),
-    [
-        (f"  a b-1:2-17   [002] dNh3.  1.000005: {WAKING}", "a b-1:2", "dNh3"),
-        (f"  x-3 [1] y-17   (   12) [002] ..s1  1.000005: {WAKING}", "x-3 [1] y", "..s1"),
-        (f"  <...>-17   (-------) [002]  1.000005: {WAKING}", "<...>", None),
-        (f"#a=b-17       2d..2. 1000005us+: {WAKING}", "#a=b", "d..2"),
-        ("  a-17  [002]  1.000005000: sched_waking:     sh:9 [120] CPU:001", "a", None),
-        (f"  a-17  [002]  1.000005: (+241)    {WAKING}", "a", None),
-        (f"[  99.123456]  a-17   2d..2. 1000005us : {WAKING}", "a", "d..2"),
-        (f"<0>[  99.123456][  T12]  a-17 [002] d..2. 1.000005: {WAKING}", "a", "d..2"),
-        (f"Mar 01 10:00:00 host kernel:  a-17   2d..2. 1000005us : {WAKING}", "a", "d..2"),
-    ],
-)
-def test_the_columns_of_each_layout(read, line, comm, flags):
-    trace = read(line)
-    assert trace.query("SELECT ts, cpu, pid, comm, flags, info FROM kernel_events").rows() == [
-        (1_000_005_000, 2, 17, comm, flags, "comm=sh pid=9 prio=120 target_cpu=1")
+LOG_PREFIXES = [
+    "[  99.123456] ",
+    "<0>[  99.123456][  T12] ",
+    "<0>",
+    "Mar 01 10:00:00 host kernel: ",
+    "[  99.123456] host kernel: ",
+    "kern  :emerg : [  99.123456] ",
+    "2024-03-01T10:00:00,123456+00:00 ",
+    "[  99.123456 <    0.000010>] ",
+    "0,123,99123456,-;",
+]
+LINES = [
+    (f"  a b-1:2-PID   [002] dNh3.  1.000005: {WAKING}", "a b-1:2", "dNh3"),
+    (f"  x-3 [1] y-PID   (   12) [002] ..s1  1.000005: {WAKING}", "x-3 [1] y", "..s1"),
+    (f"    1-2 [3] 4: x-PID [002] ..s1  1.000005: {WAKING}", "1-2 [3] 4: x", "..s1"),
+    (f"  <...>-PID   (-------) [002]  1.000005: {WAKING}", "<...>", None),
+    (f"<7>-PID [002]  1.000005: {WAKING}", "<...>", None),
+    (f"#a=b-PID       2d..2. 1000005us+: {WAKING}", "#a=b", "d..2"),
+    ("  a-PID  [002]  1.000005000: sched_waking:     sh:9 [120] CPU:001", "a", None),
+    (f"  a-PID  [002]  1.000005: (+241)    {WAKING}", "a", None),
+    (f"[  99.123456]  a-PID [002] d..2. 1.000005: {WAKING}", "a", "d..2"),
+    *(
+        (f"{prefix}       a-PID   2d..2. 1000005us : {WAKING}", "a", "d..2")
+        for prefix in LOG_PREFIXES
+    ),
+]
+
+
+def test_the_columns_of_each_layout(read):
+    trace = read(*(line.replace("PID", str(pid)) for pid, (line, *_) in enumerate(LINES, 17)))
+    found = trace.query("SELECT ts, cpu, pid, comm, flags, info FROM kernel_events ORDER BY pid")
+    assert found.rows() == [
+        (1_000_005_000, 2, pid, comm, flags, "comm=sh pid=9 prio=120 target_cpu=1")
+        for pid, (_, comm, flags) in enumerate(LINES, 17)
     ]
     assert problems(trace) == {}
 
@@ -63,6 +79,26 @@ BODIES = {
     "sys_openat -> 0xfffffffffffffffe": ("sys_exit_openat", {"ret": -2}),
     "sys_enter: NR 231 (0, e7)": ("sys_enter", {"id": 231, "args": [0, 231]}),
     "schedule <-do_sleep": ("function", {"ip": "schedule", "parent_ip": "do_sleep"}),
+    "sys_close(unsigned int fd: 3)": ("sys_enter_close", {"fd": 3}),
+    "e: prev_comm=a pid=3 prev_pid=9": ("e", {"prev_comm": "a pid=3", "prev_pid": 9}),
+    "e: prio=0xffffffff (-1) n=0x78 (120) ptr=0xffff888100000040 (64)": (
+        "e",
+        {"prio": -1, "n": 120, "ptr": 0xFFFF888100000040},
+    ),
+    'probe: (open+0x0/0x9) path="/a b=c" mode="7"': (
+        "probe",
+        {"text": "(open+0x0/0x9)", "path": "/a b=c", "mode": "7"},
+    ),
+    **{
+        f"{writer}: {text}": ("tracing_mark_write", {"buf": text})
+        for writer, text in [
+            ("tracing_mark_write", "see the <stack trace>"),
+            ("tracing_mark_write+0x8c/0x1a0 <ffffffff81000000>", "a: b"),
+            ("tracing_mark_write.llvm.123", "hello"),
+            ("0xffffffff81000000", "C|1|n|2"),
+            ("0", "hello"),
+        ]
+    },
     "my_driver: doing well": ("my_driver", {"text": "doing well"}),
     "<stack trace>\n => schedule\n => do_sleep": (
         "kernel_stack",

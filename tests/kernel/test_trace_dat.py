@@ -77,11 +77,11 @@ def test_every_kind_of_field_is_typed(tmp_path, target, version, compression):
         0xC9,
         6,
     ]
-    callers = [0xC0001004] * 9 + [0xC0002008, 0]
+    callers = [0xC0001004] * 9 + [0xC0002008, 2 ** (8 * target.long_size) - 1, 0]
     path = write_one_cpu(
         tmp_path,
         target,
-        [(10, kinds, values), (2**40, stack, [10, callers])],
+        [(10, kinds, values), (2**40, stack, [11, callers])],
         version=version,
         compression=compression,
         printk_formats={0xC9: "no memory"},
@@ -124,14 +124,15 @@ def test_every_kind_of_field_is_typed(tmp_path, target, version, compression):
 def test_bprint_is_formatted(tmp_path, target):
     bprint = EventType(target, 6, "ftrace/bprint", "unsigned long ip; const char * fmt; u32 buf[]")
     packed = target.pack("i", -3) + b"eth0\0x\0\0" + target.pack("QLiI", 2**40, 0xC0002000, 4, 10)
+    packed += b"up+0x4\0"  # what %pB stands for is saved as text
     path = write_one_cpu(
         tmp_path,
         target,
         [(1, bprint, [0xC0001000, 0xC1, packed]), (2, bprint, [0xC0001000, 0xC1, packed[:4]])],
-        printk_formats={0xC1: r"%d%% %-5s|%c %#llx %ps \"%0*u\"\n"},
+        printk_formats={0xC1: r"%d%% %-5s|%c %#llx %ps \"%0*u\" %pB\n"},
     )
     whole, short = rows(path, "SELECT ip, buf FROM kernel.bprint ORDER BY ts")
-    assert whole == ("schedule", '-3% eth0 |x 0x10000000000 do_sleep "0010"')
+    assert whole == ("schedule", '-3% eth0 |x 0x10000000000 do_sleep "0010" up+0x4')
     assert short[1].startswith("-3% (missing)")
 
 

@@ -300,7 +300,8 @@ class ContentsReader {
     const Text commit = after(description, " commit;");
     const auto size = number_after(commit, "size:"), offset = number_after(commit, "offset:");
     const auto data = number_after(after(description, " data;"), "offset:");
-    if ((size != 4 && size != 8) || offset < 8 || !data || *data > 32 || *offset > *data - *size) {
+    if ((size != 4 && size != 8) || offset < 8 || data < 12 || *data > 32 ||
+        *offset > *data - *size) {
       return;
     }
     contents_.long_size = static_cast<size_t>(*size);

@@ -188,9 +188,11 @@ Text EventFormat::list_of(Source& source, Text bytes, size_t index) {
   }
   auto element = [&](size_t i) { return number(source, bytes.data() + i * size, size); };
   if (source.reading == Reading::symbols) {
+    // Before Linux 5.2, a stack may end with an address of all ones.
+    const uint64_t end_mark = UINT64_MAX >> (64 - 8 * size);
     json::Writer out;
     out.open('[');
-    for (size_t i = 0; i < count; ++i) {
+    for (size_t i = 0; i < count && static_cast<uint64_t>(element(i)) != end_mark; ++i) {
       source.text.clear();
       addresses_.append_symbol(source.text, static_cast<uint64_t>(element(i)), false);
       out.text(source.text);

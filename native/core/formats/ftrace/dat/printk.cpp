@@ -101,8 +101,8 @@ void append_printk(std::string& out, Text format, Text bytes, ByteOrder order, s
     const size_t start = out.size();
     size_t digits_at = kNowhere;
     // The kernel formats at once what a pointer points to, such as the address in %pI4.
-    const bool is_address = next.kind == 'p' && (next.extension.empty() || next.is_symbol() ||
-                                                 contains("xKe", next.extension.substr(0, 1)));
+    const bool is_address = next.kind == 'p' && !next.extension.starts_with("fw") &&
+                            contains("sSfFxKe", next.extension.substr(0, 1));
     if (is_address) {
       const auto address = static_cast<uint64_t>(arguments.number(long_size, false));
       next.is_symbol() ? addresses.append_symbol(out, address, next.shows_offset())

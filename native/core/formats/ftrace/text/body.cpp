@@ -22,17 +22,42 @@ size_t find_key(Text text, size_t from) {
 }
 
 // A task's name may itself look like "a=b". It ends at the key that the kernel prints after it.
-size_t find_key_after_comm(Text text) {
+size_t find_key_after_comm(Text text, Text name) {
   const size_t first = find_key(text, 0);
+  const Text role = name.substr(0, name.rfind('_') + 1);  // prev_comm is followed by prev_pid
   for (size_t at = first; at < kMaxCommBytes; at = find_key(text, text.find('=', at) + 1)) {
     const Text key = text.substr(at, text.find('=', at) + 1 - at);
     const bool may_follow = key.ends_with("pid=") || key.ends_with("comm=") ||
                             key == "clone_flags=" || key == "oom_score_adj=";
-    if (at == 0 || !may_follow) continue;
+    if (at == 0 || !may_follow || !key.starts_with(role)) continue;
     const size_t again = text.find(key, at + 1);
     if (again > 16 || text[again - 1] != ' ') return at;
   }
   return first;
+}
+
+// Probes print their strings in quotes, with nothing escaped.
+std::optional<Text> take_quoted(Text& text) {
+  if (!text.starts_with('"')) return std::nullopt;
+  const size_t end =
+      std::min(text.find("\" ", 1), text.ends_with('"') ? text.size() - 1 : kNowhere);
+  if (end == 0 || end == kNowhere) return std::nullopt;
+  const Text rest = trimmed(text.substr(end + 1));
+  if (!rest.empty() && find_key(rest, 0) != 0) return std::nullopt;
+  return std::exchange(text, rest).substr(1, end - 1);
+}
+
+// A mark is printed under the function that wrote it: perhaps with a compiler's suffix, with the
+// offset and address that the options sym-offset and sym-addr add, or as a bare address.
+bool take_mark_writer(Text& text) {
+  Text rest = text;
+  const bool is_named = take(rest, "tracing_mark_write") && rest.find_first_of(":.+ ") == 0;
+  if (!is_named && !take(rest, "0x") && !rest.starts_with("0:")) return false;
+  if (!contains(rest, ":")) return false;
+  const bool is_null = take_until(rest, ':') == "0";
+  skip_blanks(rest);
+  if (!is_named && !is_null && rest != "E" && rest.find('|') != 1) return false;
+  return text = rest, true;
 }
 
 Text without_separators(Text value) {
@@ -78,10 +103,17 @@ void Body::add_text(Text name, Text text, FieldType type) {
 void Body::add_value(Text name, Text text) {
   if (name.ends_with("comm") || name.ends_with("name")) return add_text(name, text);
   Text digits = text == "(nil)" ? "0x0" : text;
+  // The option `fields` prints "0xffffffff (-1)". Past 32 bits, some kernels cut the decimal short.
+  if (Text rest = text; take(rest, "0x") && take_last(rest, ")")) {
+    const Text hex = take_until(rest, ' ');
+    if (take(rest, "(") && number_in(rest)) {
+      digits = hex.size() > 8 ? text.substr(0, hex.size() + 2) : rest;
+    }
+  }
   // Pointers and a few fields are hexadecimal without saying so.
-  const bool is_hex = take(digits, "0x") || name == "clone_flags" || name == "calltime" ||
-                      name == "rettime" ||
-                      (text.size() == 16 && (text[0] == '0' || !number_in(text)));
+  const bool is_bare_hex = name == "clone_flags" || name == "calltime" || name == "rettime" ||
+                           (text.size() == 16 && (text[0] == '0' || !number_in(text)));
+  const bool is_hex = take(digits, "0x") || (is_bare_hex && digits == text);
   if (const auto value = is_hex ? std::nullopt : number_in(digits)) return add_number(name, *value);
   const auto bits = number_in<uint64_t>(digits, is_hex ? 16 : 10);
   bits ? add_number(name, static_cast<int64_t>(*bits), FieldType::unsigned64)
@@ -92,7 +124,10 @@ void Body::read(Text text) {
   skip_blanks(text);
   Text rest = text;
   const Text name = take_while(rest, is_name);
-  if (!name.empty() && name.size() <= kMaxEventName && take(rest, ":")) {
+  if (take_mark_writer(text)) {
+    start("tracing_mark_write");
+    add_text("buf", text);
+  } else if (!name.empty() && name.size() <= kMaxEventName && take(rest, ":")) {
     start(name);
     skip_blanks(rest);
     if (!read_own_form(rest)) read_assignments(rest);
@@ -111,11 +146,7 @@ bool Body::read_own_form(Text text) {
   if (event == "sched_switch") return read_switch(text);
   if (event.starts_with("sched_wak")) return read_wakeup(text);
   if (event == "sys_enter" || event == "sys_exit") return read_raw_system_call(text);
-  // Where the writer's symbol is unknown, old kernels print a mark under the name 0.
-  if (event == "tracing_mark_write" || event == "0") {
-    event = "tracing_mark_write";
-    add_text("buf", text);
-  } else if (event == "print" || event == "bprint" || event == "bputs") {
+  if (event == "print" || event == "bprint" || event == "bputs") {
     read_message(text);
   } else if (event.starts_with("sys_enter_") && !contains(text, "=")) {
     read_arguments(text);
@@ -151,7 +182,8 @@ bool Body::read_system_call(Text text) {
 void Body::read_arguments(Text text) {
   while (!text.empty() && fields.size() < kMaxFields) {
     Text value = take_until(text, ',');
-    const Text name = trimmed(take_until(value, ':'));
+    Text declaration = trimmed(take_until(value, ':'));  // the option `verbose` adds the type
+    const Text name = take_last_while(declaration, is_word);
     skip_blanks(value);
     take(value, "0x");
     const auto bits = number_in<uint64_t>(value, 16);
@@ -227,9 +259,14 @@ void Body::read_assignments(Text text) {
   while (key != kNowhere) {
     text.remove_prefix(key);
     const Text name = take_until(text, '=');
+    if (const auto quoted = fields.size() + 1 < kMaxFields ? take_quoted(text) : std::nullopt) {
+      add_text(name, *quoted);
+      key = text.empty() ? kNowhere : 0;
+      continue;
+    }
     const bool is_comm = name.ends_with("comm");
     key = fields.size() + 1 == kMaxFields ? kNowhere
-          : is_comm                       ? find_key_after_comm(text)
+          : is_comm                       ? find_key_after_comm(text, name)
                                           : find_key(text, 0);
     Text value = text.substr(0, key);
     is_comm ? void(take_last(value, ", ") || take_last(value, " "))

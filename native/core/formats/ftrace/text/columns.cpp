@@ -60,23 +60,67 @@ bool take_flags_and_time(Text text, Columns& columns) {
   return true;
 }
 
+// 0 stands for any digit.
+bool starts_like(Text text, Text pattern) {
+  return std::ranges::equal(text.substr(0, pattern.size()), pattern, [](char c, char like) {
+    return like == '0' ? is_digit(c) : c == like;
+  });
+}
+
+// "<4>", "kern  :warn  : " from `dmesg -x`, and "4,123,456789,-;" from /dev/kmsg.
+void skip_log_level(Text& line) {
+  if (starts_like(line, "<0>") && !line.substr(3).starts_with('-')) return line.remove_prefix(3);
+  if (line.starts_with("kern  :") && line.find(": ") == 13) return line.remove_prefix(15);
+  Text rest = line;
+  for (int i = 0; i < 3; ++i) {
+    if (take_while(rest, is_digit).empty() || !take(rest, ",")) return;
+  }
+  if (contains(rest.substr(0, 32), ";")) line = after(rest, ";");
+}
+
+// "[  12.345678]", "[Fri Mar  1 10:00:00 2024]", "[<  0.000010>]" and the caller's "[ T123]".
+bool take_log_bracket(Text& line) {
+  const size_t end = line.starts_with('[') ? line.substr(0, 48).find(']') : kNowhere;
+  if (end == kNowhere) return false;
+  const bool is_name = end + 1 < line.size() && !contains(" [", line.substr(end + 1, 1));
+  if (is_name || !is_digit(line[end - 1 - (line[end - 1] == '>')])) return false;
+  return line.remove_prefix(end + 1), true;
+}
+
+std::optional<Columns> find_event_columns(Text line, size_t from) {
+  // A name may hold anything, so each place where the CPU could stand is tried.
+  for (size_t at = from; at < std::min(line.size(), kMaxColumnsBytes); ++at) {
+    if (line[at - 1] != ' ' || (line[at] != '[' && !is_digit(line[at]))) continue;
+    Columns columns;
+    Text rest = line.substr(at);
+    const bool is_bracketed = take(rest, "[");
+    if (!is_bracketed) columns.comm_width = 8;
+    if (take_cpu(rest, columns) && (is_bracketed ? take(rest, "]") : !rest.starts_with(' ')) &&
+        take_flags_and_time(rest, columns) && (is_bracketed || columns.flags != kUnknown) &&
+        read_task(line.substr(0, at), columns)) {
+      return columns;
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 bool take_log_prefix(Text& line) {
   const size_t size = line.size();
   const size_t host = line.substr(0, 80).find(" kernel: ");
   if (host != kNowhere && !contains(line.substr(0, host), "] ")) line.remove_prefix(host + 9);
-  Text rest = line;
-  if (take(rest, "<") && take_number(rest) && take(rest, ">") && rest.starts_with('[')) line = rest;
-  // "[  12.345678]", "[Fri Mar  1 10:00:00 2024]" and the caller's "[ T123]".
-  while (line.starts_with('[')) {
-    const size_t end = line.substr(0, 48).find(']');
-    const bool is_name =
-        end != kNowhere && end + 1 < line.size() && !contains(" [", line.substr(end + 1, 1));
-    if (end == kNowhere || is_name || !is_digit(line[end - 1])) break;
-    line.remove_prefix(end + 1);
+  skip_log_level(line);
+  if (starts_like(line, "0000-00-00T00:00:00")) take_until(line, ' ');
+  if (!take_log_bracket(line)) return line.size() != size;
+  while (take_log_bracket(line)) {
   }
-  return line.size() != size;
+  // The journal may put the time before the host.
+  if (Text rest = line;
+      take(rest, " ") && !take_until(rest, ' ').empty() && take(rest, "kernel: ")) {
+    line = rest;
+  }
+  return true;
 }
 
 bool read_task(Text text, Columns& columns) {
@@ -96,20 +140,13 @@ bool read_task(Text text, Columns& columns) {
 }
 
 std::optional<Columns> read_event_columns(Text line) {
-  // A name may hold anything, so each place where the CPU could stand is tried.
-  for (size_t at = 1; at < std::min(line.size(), kMaxColumnsBytes); ++at) {
-    if (line[at - 1] != ' ' || (line[at] != '[' && !is_digit(line[at]))) continue;
-    Columns columns;
-    Text rest = line.substr(at);
-    const bool is_bracketed = take(rest, "[");
-    if (!is_bracketed) columns.comm_width = 8;
-    if (take_cpu(rest, columns) && (is_bracketed ? take(rest, "]") : !rest.starts_with(' ')) &&
-        take_flags_and_time(rest, columns) && (is_bracketed || columns.flags != kUnknown) &&
-        read_task(line.substr(0, at), columns)) {
-      return columns;
-    }
+  // The kernel pads a name to its full width. Nothing within that is a column, whatever it looks
+  // like.
+  const size_t width = Columns().comm_width;
+  if (starts_like(line.substr(std::min(width, line.size())), "-0")) {
+    if (const auto columns = find_event_columns(line, width)) return columns;
   }
-  return std::nullopt;
+  return find_event_columns(line, 1);
 }
 
 std::optional<Columns> read_graph_columns(Text line) {

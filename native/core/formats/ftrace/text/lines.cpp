@@ -171,7 +171,9 @@ void Lines::read_event(Columns columns) {
   if (columns.is_relative) assume(kRelativeTimes);
 
   Text rest = trimmed(columns.body);
-  if (rest.ends_with("stack trace>") || rest.ends_with("stack trace >")) {
+  const bool may_be_stack =
+      rest.starts_with('<') || rest.starts_with("kernel_stack:") || rest.starts_with("user_stack:");
+  if (may_be_stack && (rest.ends_with("stack trace>") || rest.ends_with("stack trace >"))) {
     const Text event = contains(rest, "user") ? "user_stack" : "kernel_stack";
     return void(stack_ = Stack{columns, std::string(columns.comm), buffer, event});
   }
