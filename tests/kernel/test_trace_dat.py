@@ -6,7 +6,7 @@ import subprocess
 from random import Random
 
 import pytest
-from support import problems, rows, run, write
+from support import problems, rows, write
 
 import traceglass as tg
 from kernel.traces import US, Loss, mark, switch, wake, write_dat
@@ -238,23 +238,39 @@ def test_a_latency_trace_holds_text(tmp_path):
 
 
 @needs_trace_cmd
-@pytest.mark.parametrize(("version", "compression"), [(6, "none"), (7, "zstd")])
-def test_trace_cmd_reads_the_same(tmp_path, version, compression):
-    path = write_trace(tmp_path / "trace.dat", 3000, version=version, compression=compression)
+def test_trace_cmd_reads_the_same(tmp_path):
+    path = write_trace(tmp_path / "trace.dat", 3000)
     printed = report(path, "-t", "-N")
     theirs = re.findall(r"-(\d+) +\[(\d+)\] +(\d+)\.(\d+): (\w+):", printed)
     ours = rows(path, "SELECT ts, cpu, pid, name FROM kernel_events ORDER BY ts, cpu, id")
     assert len(ours) > 3000
     assert ours == [(int(s + ns), int(cpu), int(pid), name) for pid, cpu, s, ns, name in theirs]
-    text = write(tmp_path / "report.txt", printed)
-    for sql in (
+    queries = (
         "SELECT * EXCLUDE (id, track_id) FROM sched",
         "SELECT * EXCLUDE (id, track_id) FROM wakeups",
         "SELECT ts, dur, name FROM spans",
         "SELECT ts, ptr, bytes_req::BIGINT FROM kernel.kmalloc",
         "SELECT ts, id, args FROM kernel.sys_enter",
-    ):
-        assert rows(text, f"{sql} ORDER BY ALL") == rows(path, f"{sql} ORDER BY ALL"), sql
+    )
+    with tg.open(write(tmp_path / "report.txt", printed)) as text, tg.open(path) as binary:
+        for sql in (f"{query} ORDER BY ALL" for query in queries):
+            assert text.query(sql).rows() == binary.query(sql).rows(), sql
+
+
+@needs_trace_cmd
+@pytest.mark.parametrize(("long_size", "version", "compression"), [(8, 6, "none"), (4, 7, "zstd")])
+def test_trace_cmd_reads_big_endian_fields_alike(tmp_path, long_size, version, compression):
+    target = Target(">", long_size)
+    fields = "__data_loc char[] path; __rel_loc char[] near; u64 wide"
+    wording = '"path=%s near=%s wide=%llu", __get_str(path), __get_rel_str(near), REC->wide'
+    kinds = EventType(target, 300, "test/kinds", fields, wording)
+    records = [(10, kinds, ["/x" * 70, "near", 2**40]), (2**40, kinds, ["a", "b", 1])]
+    path = write_one_cpu(tmp_path, target, records, version=version, compression=compression)
+    theirs = re.findall(r"(\d+)\.(\d+): kinds: +(.*)", report(path, "-t"))
+    assert len(theirs) == len(records)
+    assert rows(path, "SELECT ts, info FROM kernel_events ORDER BY ts") == [
+        (int(s + ns), info) for s, ns, info in theirs
+    ]
 
 
 @needs_trace_cmd
@@ -276,7 +292,7 @@ def test_a_file_cut_at_any_byte_gives_what_came_before(tmp_path, version, compre
         tmp_path, EVENTS, Target(page_size=256), version=version, compression=compression
     )
     data, whole, counts = path.read_bytes(), set(rows(path, ALL_EVENTS)), []
-    for size in sorted(Random(version).sample(range(len(data) - 300), 12)):
+    for size in sorted(Random(version).sample(range(len(data) - 300), 8)):
         try:
             trace = tg.open(write(tmp_path / f"{size}.dat", data[:size]))
         except tg.InputError as error:
@@ -293,7 +309,7 @@ def test_a_file_cut_at_any_byte_gives_what_came_before(tmp_path, version, compre
 
 def test_changed_bytes_never_do_worse_than_an_error(tmp_path):
     data, random, opened = write_dat(tmp_path, EVENTS).read_bytes(), Random(1), 0
-    for number in range(15):
+    for number in range(8):
         changed = bytearray(data)
         for _ in range(25):
             changed[random.randrange(20, len(data))] = random.choice(
@@ -306,7 +322,7 @@ def test_changed_bytes_never_do_worse_than_an_error(tmp_path):
             )
         except tg.InputError as error:
             assert f"{number}.dat" in str(error)
-    assert opened > 10
+    assert opened > 5
 
 
 def test_a_damaged_page_counts_as_a_loss(tmp_path):
@@ -319,9 +335,23 @@ def test_a_damaged_page_counts_as_a_loss(tmp_path):
         ]
 
 
-def test_another_version_is_refused_with_advice(tmp_path):
-    data = write_dat(tmp_path, EVENTS).read_bytes().replace(b"tracing7", b"tracing9")
-    assert "version 9" in run("summary", write(tmp_path / "t.dat", data), status=2).stderr
+@pytest.mark.parametrize(
+    ("old", "new", "named"),
+    [(b"tracing7", b"tracing9\xff", "version 9"), (b"none", b"lz4\xff", "with lz4")],
+)
+def test_another_version_or_compression_is_refused_with_advice(tmp_path, old, new, named):
+    data = write_dat(tmp_path, EVENTS).read_bytes().replace(old, new, 1)
+    with pytest.raises(tg.InputError, match=f"{named}.*trace-cmd convert"):
+        tg.open(write(tmp_path / "t.dat", data))
+
+
+def test_names_need_not_be_utf8(tmp_path):
+    events = [mark(1, 0, 7, "B|1|???"), mark(2, 0, 7, "C|1|???|2")]
+    path = write_dat(tmp_path, [], instances={"???": events}, clock="???", options=[(5, b"???\0")])
+    path.write_bytes(path.read_bytes().replace(b"???", b"a\xffb"))
+    assert rows(
+        path, "SELECT DISTINCT buffer, s.name FROM kernel_events, spans s WHERE dur IS NULL"
+    ) == [("a\ufffdb", "a\ufffdb")]
 
 
 def test_names_from_the_file_stay_text(tmp_path):

@@ -59,14 +59,15 @@ def demo(tmp_path_factory):
 
 
 def test_diagnose_finds_the_interrupt_in_the_demo(demo):
-    first = findings(demo)[0]
-    assert (first["kind"], first["subject"]) == ("wakeup_latency", "audio mixer")
-    assert first["advice"].startswith("nvme0q2")
+    with tg.open(demo) as trace:
+        first = trace.diagnose()[0]
+    assert (first.kind, first.subject) == ("wakeup_latency", "audio mixer")
+    assert first.advice.startswith("nvme0q2")
 
 
 def test_diagnose_says_what_to_record_if_there_are_no_wakeups(tmp_path):
-    path = write_text(tmp_path, [Event(1, 0, 0, "cpu_idle", (1, 0))])
-    assert "sched_switch" in findings(path)[0]["advice"]
+    with tg.open(write_text(tmp_path, [Event(1, 0, 0, "cpu_idle", (1, 0))])) as trace:
+        assert "sched_switch" in trace.diagnose()[0].advice
 
 
 @pytest.fixture
@@ -163,9 +164,12 @@ def test_or_by_date(tmp_path, recording):
 def test_or_by_a_given_offset(tmp_path, recording):
     path, monotonic, _ = recording
     kernel = write_text(tmp_path, [mark(5, 0, 7, "x")])
-    for offset, is_inside in ((0, False), (monotonic - 5, True)):
-        done = run("query", path, kernel, INSIDE, "--offset", f"1={offset}us", "--format", "json")
-        assert list(json.loads(done.stdout)[0].values()) == [is_inside]
+    with tg.open(path, kernel) as trace:
+        assert trace.query(INSIDE).rows() == [(False,)]
+    done = run(
+        "query", path, kernel, INSIDE, "--offset", f"1={monotonic - 5}us", "--format", "json"
+    )
+    assert list(json.loads(done.stdout)[0].values()) == [True]
 
 
 def test_each_query_of_the_guide_finds_something(demo):

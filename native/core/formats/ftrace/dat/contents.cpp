@@ -4,6 +4,7 @@
 
 #include "formats/ftrace/record.hpp"
 #include "util/errors.hpp"
+#include "util/utf8.hpp"
 
 namespace traceglass::ftrace {
 namespace {
@@ -66,7 +67,7 @@ struct Section {
 // "local [global] counter"
 std::string chosen_clock(Text clocks) {
   Text chosen = contains(clocks, "[") ? after(clocks, "[") : clocks;
-  return std::string(trimmed(take_until(chosen, ']')));
+  return valid_utf8(trimmed(take_until(chosen, ']')));
 }
 
 class ContentsReader {
@@ -81,7 +82,7 @@ class ContentsReader {
     contents_.long_size = in.number(1) == 4 ? 4 : 8;
     contents_.page_size = checked_page_size(in.number(4), in);
     if (version != "6" && version != "7") {
-      throw InputError("it is a trace.dat of version " + version.substr(0, 20) +
+      throw InputError("it is a trace.dat of version " + valid_utf8(version.substr(0, 20)) +
                        "; versions 6 and 7 are read. `trace-cmd convert` changes the version");
     }
     builder_.metadata["file version"] = version;
@@ -146,7 +147,7 @@ class ContentsReader {
     const uint64_t first_options = in.number(8);
     require(in);
     if (!file_.codec.empty() && file_.codec != "zstd" && file_.codec != "zlib") {
-      throw InputError("it is compressed with " + file_.codec.substr(0, 20) +
+      throw InputError("it is compressed with " + valid_utf8(file_.codec.substr(0, 20)) +
                        "; zstd and zlib are read. `trace-cmd convert` changes the compression");
     }
     bool is_whole = true;
@@ -254,7 +255,7 @@ class ContentsReader {
     Buffer buffer{.name = in.name()};
     if (!has_sections_) return void(instances_.emplace(offset, buffer.name));
     if (!visited_.insert(offset).second) return;
-    buffer.clock = in.name();
+    buffer.clock = valid_utf8(in.name());
     const Section section(file_, offset);
     buffer.is_packed = section.is_packed;
     if (id == kBufferText) {
