@@ -1,10 +1,13 @@
 import itertools
+import re
+import sys
 
 import pytest
 from support import write
 from viewer.fixtures import serve, view  # noqa: F401
 
 import traceglass as tg
+from traceglass.cli import _run
 
 
 @pytest.fixture
@@ -21,3 +24,19 @@ def opened(tmp_path):
     yield open_trace
     for trace in traces:
         trace.close()
+
+
+@pytest.fixture
+def printed(capsys, monkeypatch):
+    """What a command prints, to a terminal if given its width. A new process would cost more."""
+
+    def run(*arguments, width=None):
+        with monkeypatch.context() as patch:
+            if width:
+                patch.setenv("COLUMNS", str(width))
+                patch.setattr(sys.stdout, "isatty", lambda: True)
+            assert _run(list(map(str, arguments))) == 0
+        text = capsys.readouterr().out
+        return re.sub(r"\x1b\[[0-9;]*m", "", text) if width else text
+
+    return run

@@ -94,8 +94,8 @@ def test_open_spans_alone_do_not_mean_that_a_program_hung(opened):
     assert verdicts(opened(hung))[0] == ("warning", "stuck", "read")
 
 
-def test_the_table(tmp_path):
-    shown = run("diagnose", write(tmp_path / "game.json", game())).stdout
+def test_the_table(tmp_path, printed):
+    shown = printed("diagnose", write(tmp_path / "game.json", game()))
     assert "warning: slow frame: Compile (at 400 ms for 54.9 ms)" in shown
     assert "`Compile` took 45.0 ms of it" in shown
 

@@ -3,7 +3,7 @@ import random
 from collections import Counter
 
 import pytest
-from support import run, write
+from support import write
 
 from analyses.traces import US, calls, dicts, outline, random_calls
 
@@ -85,8 +85,8 @@ def test_no_call_and_no_time_is_dropped(opened, seed):
         assert sum(row["self"] or 0 for row in few) == sum(row["self"] for row in flat)
 
 
-def test_the_command_line(tmp_path):
+def test_the_command_line(tmp_path, printed):
     path = write(tmp_path / "t.json", calls("a b " * 5 + "a b:90"))
-    shown = run("loops", path).stdout
+    shown = printed("loops", path)
     assert "6 x [a, b]" in shown and "#5 took 91.0 µs at 10.0 µs" in shown
-    assert json.loads(run("loops", path, "--format", "json").stdout)[1]["max_repeats"] == 6
+    assert json.loads(printed("loops", path, "--format", "json"))[1]["max_repeats"] == 6

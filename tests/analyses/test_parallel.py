@@ -2,7 +2,6 @@ import json
 import random
 
 import pytest
-from support import run
 
 from analyses.traces import Region, dicts, outline, parallel_loop, write_opencv
 
@@ -54,7 +53,7 @@ def test_the_figures_of_random_loops(opened, tmp_path, seed):
         assert row["imbalance"] == pytest.approx(sum(map(max, shared)) / means)
 
 
-def test_accelerated_time_is_scaled_to_wall_time(opened, tmp_path):
+def test_accelerated_time_is_scaled_to_wall_time(opened, tmp_path, printed):
     def half_in_ipp(ts, dur, thread):
         return [Region("ipp", ts, dur // 2, thread=thread, is_ipp=True)]
 
@@ -69,9 +68,9 @@ def test_accelerated_time_is_scaled_to_wall_time(opened, tmp_path):
         ("..body", 200 + 30),
         ("...ipp", 200 + 30),
     ]
-    (row,) = json.loads(run("parallel", path, "--format", "json").stdout)
+    (row,) = json.loads(printed("parallel", path, "--format", "json"))
     assert (row["tag_work:IPP"], row["tag:IPP"], row["worst_ts"]) == (230, 80, 201)
-    assert "parallel_for < resize" in run("parallel", path).stdout
+    assert "parallel_for < resize" in printed("parallel", path)
 
 
 def test_a_task_that_outlives_its_parent_is_no_parallel_region(opened, tmp_path):

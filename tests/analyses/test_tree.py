@@ -190,16 +190,16 @@ def test_a_trace_with_no_spans(opened):
     assert "median" in trace.tree().columns
 
 
-def test_the_command_line(tmp_path):
+def test_the_command_line(tmp_path, printed):
     path = write(tmp_path / "t.json", [*PROGRAM, span("=\x1b[31m;", 50, 99)])
-    table = run("tree", path, "--limit", "3").stdout.splitlines()
+    table = printed("tree", path, "--limit", "3").splitlines()
     assert table[1].startswith("99.0 µs  68.8%") and table[1].endswith("=\\u001b[31m;")
     assert table[3].endswith("    load  (+1)")
     arguments = ["--mode", "flat", "--end", "31us", "--strict", "--columns", "count,self"]
-    assert json.loads(run("tree", path, *arguments, "--format", "json").stdout)[:2] == [
+    assert json.loads(printed("tree", path, *arguments, "--format", "json"))[:2] == [
         {"parent": None, "depth": 0, "name": "read", "count": 1, "self": 20 * US},
         {"parent": None, "depth": 0, "name": "load", "count": 1, "self": 10 * US},
     ]
-    rows = list(csv.DictReader(io.StringIO(run("tree", path, "--format", "csv").stdout)))
+    rows = list(csv.DictReader(io.StringIO(printed("tree", path, "--format", "csv"))))
     assert (rows[0]["name"], rows[0]["p99"], len(rows)) == ("'=\x1b[31m;", "99000", 7)
     assert "frame_share" in run("tree", path, "--columns", "nope", status=2).stderr

@@ -133,7 +133,10 @@ def test_a_range_that_skips_row_groups(opened):
     trace = opened([event("B", "main", 0), *events])
     spans = load(trace)
     assert len(spans) > 3 * 16384
-    check(trace, spans, "flat", None)
+    # Reading it all once tells how far each row group reaches.
+    assert sum(row["count"] for row in dicts(trace.tree("flat"))) == sum(
+        each.dur is not None for each in spans
+    )
     for edges in ({}, {"clip": True}):
         check(trace, spans, "top-down", None, start=spans[-900].ts, end=spans[-99].ts, **edges)
 

@@ -6,9 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from traceglass.model.errors import UsageError
-from traceglass.model.text import printable
 from traceglass.model.times import format_duration
-from traceglass.report.plain_table import print_table
+from traceglass.report.plain_table import print_table, print_text
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -29,7 +28,9 @@ _COUNTS = (
     "hidden",
 )
 _FACTORS = ("amplification", "imbalance")
-_DEEPEST_INDENT = 40
+_SPARE = ("p99", "median", "max", "unfinished", "skipped")
+_SPARE_OF_LOOPS = ("p99", "outliers", "max")
+_SPARE_OF_REGIONS = ("serial_calls", "efficiency", "idle")
 
 
 def _cell(column: str, value: Any, *, of_samples: bool = False) -> str:
@@ -60,6 +61,7 @@ def _print(
     rows: Sequence[Row],
     title: str,
     names: Sequence[str],
+    spare: Sequence[str],
     *,
     of_samples: bool = False,
 ) -> None:
@@ -67,11 +69,9 @@ def _print(
     print_table(
         [*map(_heading, columns), title],
         [[*figures, name] for figures, name in zip(cells, names, strict=True)],
+        depths=[row.get("depth", 0) for row in rows],
+        spare=[columns.index(each) for each in spare if each in columns],
     )
-
-
-def _indent(depth: int) -> str:
-    return "  " * depth if depth <= _DEEPEST_INDENT else f"{'  ' * _DEEPEST_INDENT}[{depth}] "
 
 
 def chosen_columns(table: pa.Table, written: str) -> list[str]:
@@ -102,23 +102,24 @@ def print_tree(view: TreeView, mode: str, columns: Sequence[str] | None) -> None
     rows = view.rows.to_pylist()
     if not rows:
         what = "samples" if view.of_samples else "spans"
-        print(f"No {what} match. `traceglass summary` shows what the trace holds.")
+        print_text(f"No {what} match. `traceglass summary` shows what the trace holds.")
         return
-    names = [
-        _indent(row["depth"]) + row["name"] + (f"  (+{row['hidden']:,})" if row["hidden"] else "")
-        for row in rows
-    ]
+    names = [row["name"] + (f"  (+{row['hidden']:,})" if row["hidden"] else "") for row in rows]
     title = "name, then its callers" if mode == "bottom-up" else "name"
+    spare = _SPARE if columns is None else ()
     columns = _usual_columns(view, mode, rows) if columns is None else columns
-    _print(columns, rows, title, names, of_samples=view.of_samples)
+    _print(columns, rows, title, names, spare, of_samples=view.of_samples)
     whole = f"{view.total:,} samples" if view.of_samples else format_duration(view.total)
-    print(f"\nShares are of {whole}{'' if view.of_samples else ' in spans'}.", end="")
+    notes = [f"Shares are of {whole}{'' if view.of_samples else ' in spans'}."]
     if view.hidden:
-        print(f" {view.hidden:,} more outermost rows are left out.", end="")
+        verb = "row is" if view.hidden == 1 else "rows are"
+        notes.append(f"{view.hidden:,} more outermost {verb} left out.")
     if any(row["hidden"] for row in rows):
-        print(" (+N) marks N rows left out below.", end="")
-    is_cut = view.hidden or any(row["hidden"] for row in rows)
-    print(" --limit and --depth set how many are shown." if is_cut else "")
+        notes.append("(+N) marks N rows left out below.")
+    if len(notes) > 1:
+        notes.append("--limit and --depth set how many are shown.")
+    print()
+    print_text(" ".join(notes))
 
 
 def _loop_label(row: Row) -> str:
@@ -126,7 +127,7 @@ def _loop_label(row: Row) -> str:
     name = f"[{row['name']}]" if row["kind"] == "group" else row["name"]
     if row["kind"] in ("loop", "group"):
         name = f"{low:,} x {name}" if low == high else f"{low:,} to {high:,} x {name}"
-    return f"{_indent(row['depth'])}{name}{'  (unfinished)' * bool(row['unfinished'])}"
+    return f"{name}{'  (unfinished)' * bool(row['unfinished'])}"
 
 
 def print_loops(table: pa.Table, start: int) -> None:
@@ -135,7 +136,7 @@ def print_loops(table: pa.Table, start: int) -> None:
         print("No thread has spans here. `traceglass summary` shows what the trace holds.")
         return
     columns = ["total", "count", "median", "p99", "max", "outliers"]
-    _print(columns, rows, "calls in order", [_loop_label(row) for row in rows])
+    _print(columns, rows, "calls in order", [_loop_label(row) for row in rows], _SPARE_OF_LOOPS)
     loops = [row for row in rows if row["kind"] in ("loop", "group") and row["slowest"]]
     if loops:
         print("\nThe slowest iterations:")
@@ -145,7 +146,7 @@ def print_loops(table: pa.Table, start: int) -> None:
             f"at {format_duration(each['ts'] - start)}"
             for each in row["slowest"][:3]
         )
-        print(printable(f"  {row['name']} (median {format_duration(row['median'])}): {slowest}"))
+        print_text(f"  {row['name']} (median {format_duration(row['median'])}): {slowest}")
 
 
 def print_parallel(table: pa.Table) -> None:
@@ -166,4 +167,4 @@ def print_parallel(table: pa.Table) -> None:
         *tags,
     ]
     names = [" < ".join(filter(None, (row["name"], row["caller"]))) for row in rows]
-    _print(columns, rows, "region < caller", names)
+    _print(columns, rows, "region < caller", names, _SPARE_OF_REGIONS)

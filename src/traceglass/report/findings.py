@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rich.console import Console
+from rich.padding import Padding
 from rich.text import Text
 
 from traceglass.model.diagnostics import Diagnostic
@@ -30,6 +31,10 @@ def _value(key: str, value: Any) -> str:
     return f"{value:.0%}" if key.endswith("share") else str(value)
 
 
+def _indented(text: str, style: str = "") -> Padding:
+    return Padding.indent(cell(text, style), 2)
+
+
 def _print_evidence(evidence: Mapping[str, Any], out: Console) -> None:
     """A list of objects is a table; all else goes on one line."""
     tables = {
@@ -43,7 +48,7 @@ def _print_evidence(evidence: Mapping[str, Any], out: Console) -> None:
         if key not in tables and _is_for_people(key) and (text := _value(key, value))
     ]
     if figures:
-        out.print(cell(f"  Evidence: {'; '.join(figures)}", "dim"))
+        out.print(_indented(f"Evidence: {'; '.join(figures)}", "dim"))
     for rows in tables.values():
         keys = [key for key in rows[0] if _is_for_people(key)]
         columns = [(_label(key), not isinstance(rows[0][key], str)) for key in keys]
@@ -80,9 +85,9 @@ def print_findings(
                 cell(f" ({', '.join(place)})" if place else "", "dim"),
             )
         )
-        out.print(cell(f"  {finding.message}"))
+        out.print(_indented(finding.message))
         if finding.advice:
-            out.print(cell(f"  Advice: {finding.advice}"))
+            out.print(_indented(f"Advice: {finding.advice}"))
         _print_evidence(finding.evidence, out)
     if diagnostics:
         out.print()

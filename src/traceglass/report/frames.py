@@ -1,9 +1,8 @@
 """Frame times for a terminal."""
 
 from traceglass.analysis.frames import Frames, SlowFrame
-from traceglass.model.text import printable
 from traceglass.model.times import format_duration as time
-from traceglass.report.plain_table import print_table
+from traceglass.report.plain_table import print_table, print_text
 
 
 def _print_slow_frame(frame: SlowFrame, start: int) -> None:
@@ -27,25 +26,25 @@ def _print_slow_frame(frame: SlowFrame, start: int) -> None:
 
 def print_frames(frames: Frames, start: int) -> None:
     if frames.why_none:
-        print(printable(f"There are no frames. {frames.why_none}"))
+        print_text(f"There are no frames. {frames.why_none}")
         return
     plural = "s" * (frames.count != 1)
-    print(printable(f"{frames.count:,} frame{plural}: {frames.source}, on {frames.thread}"))
+    print_text(f"{frames.count:,} frame{plural}: {frames.source}, on {frames.thread}")
     if frames.is_guess:
         print("Nothing marks frames, so this is a guess; --span NAME chooses another.")
-    figures = [f"{frames.rate:,.1f} frames/s"] if frames.rate else []
-    figures += [
+    figures = [
         f"{name} {time(getattr(frames, name))}"
         for name in ("min", "median", "mean", "p90", "p99", "max")
     ]
     print("  ".join(figures))
-    print(
-        f"{frames.over_budget:,} ({frames.over_budget / frames.count:.1%}) over the budget of "
-        f"{time(frames.budget or 0)} ({frames.budget_reason})"
+    rate = f"{frames.rate:,.1f} frames/s; " if frames.rate else ""
+    print_text(
+        f"{rate}{frames.over_budget:,} ({frames.over_budget / frames.count:.1%}) over the budget "
+        f"of {time(frames.budget or 0)} ({frames.budget_reason})"
     )
     if frames.period and frames.jitter is not None:
         missed = frames.missed_deadlines
-        print(
+        print_text(
             f"Starts are {time(frames.period)} apart, with a jitter of {time(frames.jitter)} "
             f"(at worst {time(frames.max_jitter or 0)})"
             + ("" if missed is None else f"; {missed:,} missed the deadline")
