@@ -4,10 +4,10 @@ import statistics
 from itertools import pairwise
 
 import pytest
-from support import event, run, span, write
+from support import event, span, write
 
 import traceglass as tg
-from analyses.traces import MS, US, calls, dicts, game, thread_name
+from analyses.traces import MS, US, calls, dicts, game, parallel_loop, thread_name, write_opencv
 
 
 def test_a_slow_frame_is_compared_with_a_typical_one(opened):
@@ -92,6 +92,12 @@ def test_which_frames_are_chosen(opened, events, expected):
     assert frames.count in (2, 3, 5, 6) and frames.min > 0
 
 
+def test_the_parts_of_a_parallel_loop_are_not_frames(opened, tmp_path):
+    loop = parallel_loop(0, 1000, [100, 100])
+    loop.children[1:1] = [parallel_loop(ts, 0, [100]).children[0] for ts in range(100, 1000, 100)]
+    assert opened(write_opencv(tmp_path, [loop])).frames().count == 0
+
+
 def test_with_no_frames_it_says_why(opened):
     trace = opened(calls("main(a b)"))
     assert trace.frames().count == len(trace.frames().times) == 0
@@ -103,12 +109,12 @@ def test_with_no_frames_it_says_why(opened):
         trace.frames("a", budget="0ms")
 
 
-def test_the_command_line(tmp_path):
+def test_the_command_line(tmp_path, printed):
     path = write(tmp_path / "game.json", game())
-    shown = run("frames", path, "--budget", "20ms").stdout
+    shown = printed("frames", path, "--budget", "20ms")
     assert "40 frames: spans named Frame, on Game 1" in shown
     assert "1 (2.5%) over the budget of 20.0 ms" in shown
     assert " ".join(shown.splitlines()[-1].split()) == "+45.0 ms 45.0 ms none 1 0 Compile"
-    result = json.loads(run("frames", path, "--span", "Draw", "--format", "json").stdout)
+    result = json.loads(printed("frames", path, "--span", "Draw", "--format", "json"))
     assert result["slowest"][0]["differences"][0]["name"] == "Compile"
-    assert len(run("frames", path, "--format", "csv").stdout.splitlines()) == 41
+    assert len(printed("frames", path, "--format", "csv").splitlines()) == 41

@@ -148,15 +148,22 @@ def _is_main(track: Track) -> bool:
     )
 
 
-def _workers(timeline: Timeline) -> set[int]:
-    """The tracks that do parts of other threads' calls."""
+def _without_workers(timeline: Timeline, candidates: Sequence[_Candidate]) -> Sequence[_Candidate]:
+    """Leaves out the tracks that do parts of other threads' calls, and those parts on any track."""
     if not any(source.row_count("parents") for source in timeline.sources):
-        return set()
-    sql = "SELECT DISTINCT track_id FROM stored.spans SEMI JOIN stored.parents USING (id)"
-    return {track for (track,) in timeline.database.rows(sql)}
+        return candidates
+    parts = timeline.database.rows("""
+        SELECT DISTINCT track_id, name
+        FROM stored.spans SEMI JOIN stored.parents USING (id) JOIN stored.names USING (site)""")
+    workers, names = {track for track, _ in parts}, {name for _, name in parts}
+    return [
+        each
+        for each in candidates
+        if each.name not in names and (each.track.id not in workers or _is_main(each.track))
+    ]
 
 
-def _guess(candidates: Sequence[_Candidate]) -> _Candidate | None:
+def _guess(candidates: Sequence[_Candidate], eligible: Sequence[_Candidate]) -> _Candidate | None:
     """The outermost span that repeats and holds most of its thread's time."""
     by_depth: Counter[tuple[int, int]] = Counter()
     for each in candidates:
@@ -165,7 +172,7 @@ def _guess(candidates: Sequence[_Candidate]) -> _Candidate | None:
     def fills_its_thread(each: _Candidate) -> bool:
         return 2 * each.time > max(by_depth[each.track.id, d] for d in range(each.depth + 1))
 
-    repeating = [c for c in candidates if c.calls >= _FEWEST_TO_GUESS and fills_its_thread(c)]
+    repeating = [c for c in eligible if c.calls >= _FEWEST_TO_GUESS and fills_its_thread(c)]
     return min(repeating, key=lambda c: (not _is_main(c.track), c.depth, -c.time), default=None)
 
 
@@ -189,8 +196,7 @@ def _choose(timeline: Timeline, scope: Scope) -> Series | None:
     calls = sum(each.calls for each in outermost)
     if calls > 1 and 5 * (usual := max(outermost, key=lambda c: c.calls)).calls >= 4 * calls:
         return _named(timeline, scope, [usual.track], usual.name)
-    workers = _workers(timeline)
-    guess = _guess([c for c in candidates if c.track.id not in workers or _is_main(c.track)])
+    guess = _guess(candidates, _without_workers(timeline, candidates))
     series = guess and _named(timeline, scope, [guess.track], guess.name)
     if series and _has_a_beat(series, scope.length(timeline)):
         return replace(series, is_guess=True)
