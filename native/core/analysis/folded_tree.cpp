@@ -57,6 +57,8 @@ void FoldedTree::start_run(State& caller, const Call& call, Mark mark) {
   const bool follows_others = caller.run.row != kNone && rows_[caller.run.row].kind == Kind::others;
   end_loop(caller.run);
   const bool goes_on = mark.in_group && !mark.period;
+  // The marks are of the first pass, and only a damaged store gives other calls in the second.
+  if (goes_on && caller.group.row == kNone) throw InputError("a span lies outside its parent");
   if (!goes_on || caller.place_in_group == caller.period) end_group_iteration(caller);
   NodeId row = caller.group.row;
   if (!goes_on) {

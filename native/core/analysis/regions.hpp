@@ -33,7 +33,7 @@ struct Region {
 
   // Time summed over its bodies, as wall time.
   int64_t scaled(int64_t time) const {
-    if (!is_joined || part != Part::counted || work <= end - ts) return time;
+    if (!is_joined || part != Part::counted || work <= std::max<int64_t>(end - ts, 0)) return time;
     return static_cast<int64_t>(__int128_t{time} * (end - ts) / work);
   }
 };

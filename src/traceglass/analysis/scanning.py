@@ -32,7 +32,7 @@ from traceglass.store.timeline import Timeline
 
 Batch = dict[str, NDArray[Any]]
 
-_GROUPS_AT_ONCE = 4
+_GROUPS_AT_ONCE = 8
 _MAX_READERS = 4
 _SPAN_COLUMNS = (
     "id",
@@ -146,7 +146,7 @@ class SourceScan:
         """Rows that make no sense are damage to the store."""
         try:
             yield
-        except (_native.InputError, TypeError) as error:
+        except (_native.InputError, TypeError, IndexError) as error:
             raise give_up_on(self.source.segments[0].folder, error) from None
 
     def spans(self, start: int, end: int, *, with_figures: bool) -> Iterator[Batch]:
