@@ -85,7 +85,8 @@ class EventType:
 
     def payload(self, pid: int, values: Sequence[Any], flags: int = 0) -> bytes:
         pack, out = self._target.pack, bytearray(self._size)
-        for field, value in zip(self._fields, (self._number, flags, 0, pid, *values), strict=True):
+        all_values: list[Any] = [self._number, flags, 0, pid, *values]
+        for field, value in zip(self._fields, all_values, strict=True):
             if not field.is_array:
                 data = pack(field.code, value)
             elif isinstance(value, str):
