@@ -68,6 +68,12 @@ def test_without_an_elf_gvsoc_supplies_names_and_lines(workload, tmp_path):
         assert ("branches", "call", 15) in trace.query(COUNTS).rows()
 
 
+def test_spike_s_mapping_symbols_name_no_function(tmp_path):
+    text = "core   0: >>>>  $xrv32i2p1_m2p0\ncore   0: 0x80000000 (0x00000013) nop\n"
+    log = write(tmp_path / "spike.log", text)
+    assert rows(log, "SELECT function FROM instructions") == [("0x80000000",)]
+
+
 def test_inlined_frames_nest_in_their_callers(workload):
     with tg.open(workload.log, elf=workload.elf, inline_frames=True) as trace:
         own = "SELECT name, sum(self_dur) FROM spans GROUP BY 1 ORDER BY 1"

@@ -79,6 +79,13 @@ def test_cpp_from_clang_is_demangled(tmp_path):
     assert not [name for chain in chains for name in chain if name.startswith("_Z")]
 
 
+def test_a_name_that_would_expand_without_end_stays_mangled(tmp_path):
+    digits = "0123456789ABCDEFGHIJKL"  # each doubles its length
+    name = "_Z1f1AIiiE" + "".join(f"S_IS{digit}_S{digit}_E" for digit in digits)
+    elf = toolchain.assemble(tmp_path / "a.elf", f"_start: nop\n{name}: nop")
+    assert our_chains(elf)[0x1004][0][0] == name
+
+
 def test_without_dwarf_the_symbol_table_names_functions(tmp_path):
     elf = toolchain.build(tmp_path / "a.elf", "-O2")
     ours, symbols = our_chains(elf), enclosing_symbols(elf)

@@ -78,6 +78,7 @@ Verdict read_spike(Cursor in, Line& line, Layout& layout) {
   } else if (in.take(">>>>")) {
     line.kind = Line::symbol;
     line.text = in.word();
+    if (line.text.starts_with('$')) return Verdict::expected;  // "$x" only marks where code starts
   } else if (in.rest().starts_with("0x")) {
     line.text = in.rest();
   } else {

@@ -55,7 +55,11 @@ Sections::Sections(ElfFile& elf)
       str_offsets(elf.section(".debug_str_offsets")),
       addr(elf.section(".debug_addr")),
       ranges(elf.section(".debug_ranges")),
-      rnglists(elf.section(".debug_rnglists")) {}
+      rnglists(elf.section(".debug_rnglists")) {
+  // An item takes a byte at least, and few are read twice.
+  const size_t bytes = abbrev.size() + line.size() + ranges.size() + rnglists.size();
+  items_left = std::min(items_left, static_cast<int64_t>(1'000'000 + 4 * bytes));
+}
 
 ByteReader reader_at(std::string_view section, uint64_t offset) {
   ByteReader in(section);

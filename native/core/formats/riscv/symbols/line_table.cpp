@@ -14,6 +14,7 @@ enum Opcode : uint8_t {
 };
 constexpr uint8_t kEndSequence = 1, kSetAddress = 2;
 constexpr uint64_t kPath = 1, kDirectoryIndex = 2;
+constexpr size_t kMaxPathBytes = 4096;  // each frame of each instruction holds a copy
 
 std::string joined(std::string_view directory, std::string path) {
   const bool is_absolute = path.starts_with('/') || (path.size() > 2 && path[1] == ':');
@@ -125,7 +126,8 @@ std::string LineTable::path(uint64_t file) const {
   const auto& [name, index] = files_[file];
   // Directory 0 is the unit's own, whether or not the table spells it out.
   std::string_view directory = index && index < directories_.size() ? directories_[index].text : "";
-  return joined(unit_directory_, joined(directory, std::string(name)));
+  auto cut = [](std::string_view part) { return part.substr(0, kMaxPathBytes); };
+  return joined(cut(unit_directory_), joined(cut(directory), std::string(cut(name))));
 }
 
 }  // namespace traceglass::riscv::dwarf

@@ -8,11 +8,25 @@ namespace {
 constexpr size_t kNoScope = SIZE_MAX;
 constexpr size_t kMaxInlineDepth = 256;
 constexpr size_t kMaxNameBytes = 4096;
+constexpr double kMaxNameGrowth = 1 << 24;
 constexpr int kMaxOriginSteps = 16;
+
+// A mangled name repeats its earlier parts by references, such as S3_ and T_. Parts that repeat
+// each other let a few hundred bytes stand for terabytes, and the demangler would write them all.
+bool may_explode(std::string_view name) {
+  std::map<std::string_view, int> uses;
+  for (size_t at = 0; (at = name.find_first_of("ST", at)) != name.npos; ++at) {
+    const size_t end = name.find_first_not_of("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ", at);
+    if (end != name.npos && name[end] == '_') ++uses[name.substr(at, end - at)];
+  }
+  double growth = 1;
+  for (const auto& [reference, count] : uses) growth *= 1 + count;
+  return growth > kMaxNameGrowth;
+}
 
 std::string demangled(std::string_view symbol) {
   std::string name(symbol.substr(0, kMaxNameBytes));
-  if (!name.starts_with("_Z")) return name;
+  if (!name.starts_with("_Z") || may_explode(name)) return name;
   int status = 0;
   std::unique_ptr<char, decltype(&std::free)> plain(
       abi::__cxa_demangle(name.c_str(), nullptr, nullptr, &status), &std::free);
