@@ -29,12 +29,12 @@ def loop(iterations, address):
 
 def test_the_hot_loop_and_its_stall(workload):
     found = by_kind(workload.log, elf=workload.elf)
-    hottest, stall = found["hot_loop"][0], found["stall"][0]
+    hottest, stall = found["hot_loop"][0], found["instruction_stall"][0]
     assert (hottest.subject, hottest.severity) == ("quotients", "warning")
     assert (hottest.evidence["iterations"], hottest.evidence["entries"]) == (24, 1)
     assert (stall.subject, stall.evidence["stall_cycles"]) == ("quotients", 24 * 34)
     assert "Division" in hottest.advice
-    assert found.keys() == {"hot_loop", "stall"}
+    assert found.keys() == {"hot_loop", "instruction_stall"}
     later = by_kind(workload.log, elf=workload.elf, start="leave:quotients")
     assert "quotients" not in {each.subject for findings in later.values() for each in findings}
 
@@ -45,7 +45,9 @@ def test_cores_that_sleep_while_one_works(radar):
     assert imbalance.subject == "cluster0/pe0"
     assert imbalance.evidence["share"] == pytest.approx(1 - 9 / 4 / 3, abs=0.01)
     assert sleep.subject == "barrier"
-    assert "barrier" not in {each.subject for each in found["stall"] + found["hot_loop"]}
+    assert "barrier" not in {
+        each.subject for each in found["instruction_stall"] + found["hot_loop"]
+    }
     inner = found["hot_loop"][0]
     assert (inner.subject, inner.evidence["iterations"]) == ("filter", 2 * 9 * 96 * 8)
     assert "imbalance" not in by_kind(radar, elf=ELF, tracks="*pe[123]")
@@ -54,8 +56,8 @@ def test_cores_that_sleep_while_one_works(radar):
 def test_polling_is_told_from_a_search(tmp_path):
     polls = write(tmp_path / "polls.log", logs.ri5cy(loop(100, lambda i: 0x400)))
     search = write(tmp_path / "search.log", logs.ri5cy(loop(100, lambda i: 0x400 + 4 * i)))
-    assert by_kind(polls).keys() == {"busy_wait", "stall"}
-    assert by_kind(search).keys() == {"hot_loop", "stall"}
+    assert by_kind(polls).keys() == {"busy_wait", "instruction_stall"}
+    assert by_kind(search).keys() == {"hot_loop", "instruction_stall"}
     works = write(tmp_path / "works.log", logs.ri5cy(straight(400, 0x8000)))
     assert by_kind(polls, works)["imbalance"][0].subject == "works"
 

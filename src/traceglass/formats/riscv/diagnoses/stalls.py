@@ -46,7 +46,7 @@ def stalls(run: Run) -> Iterator[Finding]:
             return
         runs = "once" if site.n == 1 else f"{site.n:,} times"
         yield Finding(
-            kind="stall",
+            kind="instruction_stall",
             subject=site.function,
             severity="warning" if share >= _WARNING_SHARE else "info",
             message=f"`{site.assembly}` at {site.place} stalls for {site.stalls:,} cycles, "
