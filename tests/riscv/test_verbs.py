@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import run, span, write
+from support import rows, run, span, write
 
 from riscv import logs, toolchain
 from riscv.toolchain import PROGRAMS
@@ -18,14 +18,9 @@ def result(*arguments, status=0):
 
 @pytest.fixture(scope="module")
 def chains(workload):
-    ours = (
-        "query",
-        "--elf",
-        workload.elf,
-        workload.log,
-        "SELECT DISTINCT pc, frames FROM instructions",
+    return dict(
+        rows(workload.log, "SELECT DISTINCT pc, frames FROM instructions", elf=workload.elf)
     )
-    return {row["pc"]: row["frames"] for row in result(*ours)}
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Four RISC-V cores with an uneven split of their work, and a division in a hot loop."""
 
+import shutil
 from pathlib import Path
 
 from traceglass.demos._riscv import ELF, HEADER, Core, log_line
@@ -27,6 +28,8 @@ def write_logs(folder: Path) -> Path:
 
 def make(folder: Path) -> Path:
     """A store, because the logs alone would not bring their ELF along."""
+    (folder / "sources").mkdir()
+    shutil.copy(ELF.with_suffix(".c"), folder / "sources")
     options = OpenOptions(workspace=folder, reader=ReaderOptions(elf=ELF))
     session = Session([write_logs(folder)], options)
     try:

@@ -1,5 +1,6 @@
 import json
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
@@ -33,7 +34,8 @@ def annotate(
     with opened(traces, reading) as session:
         from traceglass.analysis.instructions import instruction_query
         from traceglass.formats.riscv.annotation import annotate as look_up
-        from traceglass.formats.riscv.profile import profile
+        from traceglass.formats.riscv.profile import profile, rows_of
+        from traceglass.formats.riscv.source_files import seek_source
 
         session.add_source_folders(sources or ())
         query = instruction_query(session.timeline)
@@ -41,7 +43,9 @@ def annotate(
             if not (rows := profile(query, "function", None)):
                 raise UsageError("no instruction ran in the selected part")
             function = max(rows, key=lambda row: row["cycles"] - row["sleep_cycles"])["function"]
-        annotation = look_up(query, function, session.source_folders)
+        named = rows_of(query, "SELECT DISTINCT value FROM metadata WHERE key = 'elf'")
+        folders, elves = session.source_folders, [Path(row["value"]) for row in named]
+        annotation = look_up(query, function, lambda file: seek_source(file, folders, elves))
     if output_format == "json":
         print(json.dumps(asdict(annotation), indent=2))
     elif output_format == "csv":

@@ -1,6 +1,6 @@
 """The source and the assembly of one function, each line with its cycles."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import groupby
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from traceglass.formats._format import Query
 from traceglass.formats.riscv.profile import FIGURES, Row, rows_of, totals
-from traceglass.formats.riscv.source_files import read_source
+from traceglass.formats.riscv.source_files import read_lines
 from traceglass.model.errors import UsageError
 
 _CONTEXT_LINES = 2
@@ -76,8 +76,9 @@ def _listing(file: str | None, assembly: Sequence[Row], text: list[str] | None) 
 
 
 def annotate(
-    query: Query, function: str, source_folders: Sequence[Path] = (), condition: str = "true"
+    query: Query, function: str, find_file: Callable[[str], Path | None], condition: str = "true"
 ) -> Annotation:
+    """`find_file` decides which file, if any, is shown for a path that the trace records."""
     name, sites = _sites_of(query, function)
     own = f"site IN (SELECT unnest({sites})) AND {condition}"
     assembly = rows_of(
@@ -91,11 +92,9 @@ def annotate(
         FROM {totals(own, "min(id) AS first_id")}
         GROUP BY pc, mnemonic, operands ORDER BY pc, mnemonic, operands""",
     )
-    elves = rows_of(query, "SELECT DISTINCT value FROM metadata WHERE key = 'elf'")
-    near = [Path(row["value"]) for row in elves]
     by_file = sorted(assembly, key=lambda row: row["file"] or "")
     sources = [
-        _listing(file, list(rows), read_source(file, source_folders, near) if file else None)
+        _listing(file, list(rows), read_lines(find_file(file)) if file else None)
         for file, rows in groupby(by_file, lambda row: row["file"])
     ]
     sources.sort(key=lambda source: -sum(line["cycles"] for line in source.lines))

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-# A store from someone else could name any file, so only what is plainly source is shown.
+# An ELF or a store from someone else could name any file, so only what is plainly source is shown.
 _SOURCE_SUFFIX = re.compile(r"\.([ch](c|h|pp|xx|\+\+)?|in[cl]|ipp|tcc|sx?|asm|rs|zig|adb)", re.I)
 _MAX_BYTES = 16 << 20
+_MAX_PARTS = 64
 
 
 def _candidates(recorded: str, chosen: Sequence[Path], guessed: Sequence[Path]) -> Iterator[Path]:
-    parts = PurePosixPath(recorded.replace("\\", "/").lstrip("/")).parts
+    parts = PurePosixPath(recorded.replace("\\", "/").lstrip("/")).parts[-_MAX_PARTS:]
 
     def under(folders: Sequence[Path]) -> Iterator[Path]:
         # The longer the end of the path that matches, the surer it is the same file.
@@ -23,13 +24,19 @@ def _candidates(recorded: str, chosen: Sequence[Path], guessed: Sequence[Path]) 
     yield from under(guessed)
 
 
-def read_source(recorded: str, chosen: Sequence[Path], elves: Sequence[Path]) -> list[str] | None:
-    """Its lines. It is sought in the `chosen` folders, where it was compiled, and near the ELF."""
+def seek_source(recorded: str, chosen: Sequence[Path], elves: Sequence[Path]) -> Path | None:
+    """It is sought in the `chosen` folders, where it was compiled, and near the ELF."""
     guessed = [folder for elf in elves for folder in (elf.parent, elf.parent.parent)] + [Path()]
     for path in _candidates(recorded, chosen, guessed):
         with suppress(OSError, ValueError, RuntimeError):
-            is_source = path.is_file() and _SOURCE_SUFFIX.fullmatch(path.resolve().suffix)
-            if is_source and path.stat().st_size <= _MAX_BYTES:
-                text = path.read_text("utf-8-sig", errors="replace")
-                return text.expandtabs(4).removesuffix("\n").split("\n")
+            if path.is_file() and _SOURCE_SUFFIX.fullmatch(path.resolve().suffix):
+                return path
+    return None
+
+
+def read_lines(path: Path | None) -> list[str] | None:
+    with suppress(OSError):
+        if path and path.stat().st_size <= _MAX_BYTES:
+            text = path.read_text("utf-8-sig", errors="replace")
+            return text.expandtabs(4).removesuffix("\n").split("\n")
     return None

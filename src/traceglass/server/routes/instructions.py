@@ -1,11 +1,15 @@
 """Profiles and annotated code of instruction traces. Only the viewer calls these."""
 
 from dataclasses import asdict
+from functools import partial
+from pathlib import Path
 from typing import Any, cast
 
 from traceglass.analysis.instructions import instruction_query
 from traceglass.server.calls import Call, amount, route
+from traceglass.server.routes.source import find_source
 from traceglass.server.selection import scope_of
+from traceglass.store.session import Session
 
 _ROWS = 5000
 
@@ -31,11 +35,19 @@ def _profile(call: Call) -> object:
     return {"by": by, "rows": list(map(_with_hex, rows))}
 
 
+def _source_file(session: Session, recorded: str) -> Path | None:
+    """A store may name any file, so only the user's own ELF leads out of the chosen folders."""
+    from traceglass.formats.riscv.source_files import seek_source
+
+    found = find_source(session.source_folders, recorded)
+    return found or (session.elf and seek_source(recorded, (), [session.elf.absolute()]))
+
+
 def _annotation(call: Call) -> object:
     from traceglass.formats.riscv.annotation import annotate
 
     query, function = instruction_query(call.timeline), str(call.given.get("function"))
-    found = annotate(query, function, call.session.source_folders, _condition(call))
+    found = annotate(query, function, partial(_source_file, call.session), _condition(call))
     return asdict(found) | {"assembly": list(map(_with_hex, found.assembly))}
 
 
