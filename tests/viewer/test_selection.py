@@ -82,6 +82,16 @@ def test_the_first_screen_has_findings_that_lead_to_their_place(view):
     expect(findings).not_to_contain_text("collect")
 
 
+def test_a_finding_uncovers_its_span_deep_in_a_track(view):
+    callers = [span(f"caller {depth}", depth, 100_000 - 2 * depth) for depth in range(60)]
+    viewer = view([*threads("Main"), *callers, span("culprit", 100, 99_000)])
+    viewer.page.locator(".finding .link").filter(has_text="culprit").first.click()
+    expect(viewer.button("more rows")).to_be_hidden()
+    viewer.until("document.querySelector('.scroller').scrollTop > 0")
+    viewer.hover(viewer.middle(), viewer.y("Main", 60))
+    expect(viewer.tooltip).to_contain_text("culprit")
+
+
 def test_every_time_follows_the_chosen_unit(view):
     viewer = view(APP)
     viewer.button("Unit of time").click()

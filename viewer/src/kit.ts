@@ -11,6 +11,7 @@ export {
   openPanel,
   pointOut,
   reveal,
+  scrollToPlace,
   select,
   selectArea,
   setMarker,

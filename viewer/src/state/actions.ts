@@ -212,7 +212,8 @@ export function fitSelection(state: State): void {
   }
 }
 
-function scrollToPlace(state: State, place: Place): void {
+/** Unfolds and scrolls until its row is in sight. */
+export function scrollToPlace(state: State, place: Place): void {
   const row = () => rowOf(state.layout.value, place);
   if (!row()) unfold(state, place.track_id);
   if (!state.layout.value.byId.get(place.track_id)?.lanes.length) state.filter.value = "";

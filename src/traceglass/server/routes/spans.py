@@ -49,4 +49,19 @@ def _step(call: Call) -> object:
     return None
 
 
-ROUTES = [route("POST", "fine-extent", _fine), route("POST", "step", _step)]
+def _span_at(call: Call) -> object:
+    """The innermost span of a track with exactly this start and duration."""
+    track, ts, dur = (integer(call.given, name) for name in ("track", "ts", "dur"))
+    for (found,) in call.timeline.database.rows(f"""
+            SELECT id FROM stored.spans WHERE track_id = {track:d} AND ts = {ts:d} AND dur = {dur:d}
+            ORDER BY depth DESC LIMIT 1"""):
+        item = lookup.find_item(call.timeline, found)
+        return item and replies.place(item.place)
+    return None
+
+
+ROUTES = [
+    route("POST", "span-at", _span_at),
+    route("POST", "fine-extent", _fine),
+    route("POST", "step", _step),
+]

@@ -12,8 +12,10 @@ import {
   IconButton,
   Notice,
   PanelBar,
+  type Place,
   plural,
   pointOut,
+  scrollToPlace,
   type State,
   useRoute,
   useViewer,
@@ -36,6 +38,12 @@ const SEVERITIES = { error: "Serious", warning: "Warning", info: "Note" };
 function show(state: State, { ts, dur, track_id: track }: Finding): void {
   if (typeof track === "number") goToTrack(state, track);
   if (ts !== null) pointOut(state, ts, dur);
+  if (typeof track !== "number" || ts === null || !dur) return;
+  if (!state.source.capabilities.has("span-at")) return;
+  // The span may lie below the screen, or among the rows that a deep track leaves out.
+  state.source
+    .call<Place | null>("span-at", { track, ts, dur })
+    .then((place) => place && scrollToPlace(state, place), state.report);
 }
 
 const termOf = (key: string) => key.replace(/_ns$/, "").replaceAll("_", " ");
