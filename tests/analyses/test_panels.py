@@ -161,6 +161,7 @@ def test_the_frames_and_their_strip(view):
     viewer = view(GAME)
     rate = viewer.page.get_by_role("group", name="Frame rate")
     expect(rate).to_contain_text("1 over budget")
+    assert viewer.box(".frames-strip")["y"] > viewer.box()["y"]  # or it would move the tracks
     position = point_at(viewer, "Frame times", 0.63, 30)
     expect(viewer.tooltip).to_contain_text("Frame 25: 54.93 ms")
     viewer.page.mouse.click(*position)
