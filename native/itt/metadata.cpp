@@ -69,7 +69,7 @@ void metadata_add(const Domain* domain, Id id, StringHandle* key, Type type, siz
 
 // A size of 0 or -1 stands for text that ends with NUL.
 std::string_view text_in(const char* data, size_t size) {
-  return {data, strnlen(data, size ? size : SIZE_MAX)};
+  return {data, size && size <= PTRDIFF_MAX ? strnlen(data, size) : strlen(data)};
 }
 
 void metadata_str_add(const Domain* domain, Id id, StringHandle* key, const char* data,

@@ -1,6 +1,7 @@
 #include "formats/opencv/append.hpp"
 
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -135,13 +136,16 @@ void RecordingAppender::finish() {
 void RecordingAppender::seal(Stream& stream) {
   const auto count = static_cast<uint32_t>(stream.words.size() / 8);
   if (!count) return;
-  Bytes block;
-  block.put(tg_rt_block{mark_, TG_RT_BLOCK_SEALED, count, writer_, stream.number, pid_, stream.tid,
-                        stream.offset, count});
-  block.append(stream.words.view());
-  block.put(~mark_ ^ count);
-  const ssize_t written = write(fd_, block.data(), block.size());
-  if (written != static_cast<ssize_t>(block.size())) fail(written < 0 ? errno : ENOSPC);
+  tg_rt_block header{mark_, TG_RT_BLOCK_SEALED, count,         writer_, stream.number,
+                     pid_,  stream.tid,         stream.offset, count};
+  uint64_t trailer = ~mark_ ^ count;
+  const iovec parts[] = {{&header, sizeof header},
+                         {stream.words.data(), stream.words.size()},
+                         {&trailer, sizeof trailer}};
+  const ssize_t written = writev(fd_, parts, 3);
+  if (written < 0) fail(errno);
+  if (static_cast<size_t>(written) != sizeof header + stream.words.size() + sizeof trailer)
+    fail(ENOSPC);
   stream.offset += count;
   stream.words.clear();
 }
