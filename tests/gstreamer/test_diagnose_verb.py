@@ -63,3 +63,8 @@ def test_the_guides_queries_find_something(slow, tmp_path):
     with tg.open(write_run(slow, "ctf+dot", tmp_path)) as trace:
         for sql in queries:
             assert len(trace.query(sql)), sql
+
+
+def test_a_part_of_the_pipeline_is_not_blamed_for_the_rest(slow, tmp_path):
+    with tg.open(write_run(slow, "ctf", tmp_path)) as trace:
+        assert trace.diagnose(tracks="q")[0].subject == HOSTILE

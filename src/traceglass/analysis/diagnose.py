@@ -1,6 +1,7 @@
 """Findings: what each source's format concludes about the traced program, then the general ones."""
 
 from dataclasses import replace
+from functools import cache, partial
 
 import pyarrow as pa
 
@@ -44,10 +45,11 @@ def _nothing_to_judge(timeline: Timeline, source_id: int) -> Finding:
 def diagnose(timeline: Timeline, scope: Scope | None = None) -> list[Finding]:
     """The worst first. Within a severity, the formats' findings lead, in their own order."""
     scope = scope or make_scope(timeline)
-    narrowed = _narrowed(timeline, scope)
+    narrowed = cache(partial(_narrowed, timeline))
 
-    def query(sql: str) -> pa.Table:
-        with narrowed.database.cursor() as cursor:
+    def query(sql: str, *, all_tracks: bool) -> pa.Table:
+        seen = narrowed(replace(scope, tracks=None) if all_tracks else scope)
+        with seen.database.cursor() as cursor:
             return cursor.sql(sql).to_arrow_table()
 
     specific: list[Finding] = []
@@ -56,7 +58,11 @@ def diagnose(timeline: Timeline, scope: Scope | None = None) -> list[Finding]:
     for source_id, source in enumerate(timeline.sources):
         formats = formats_of(source.format, source.tables)
         diagnoses = [each.diagnose for each in formats if each.diagnose]
-        own = [finding for judge in diagnoses for finding in judge(query, source_id)]
+        is_whole = any(each.judged_whole for each in formats) and any(
+            track.source_id == source_id and scope.has(track) for track in timeline.tracks
+        )
+        ask = partial(query, all_tracks=is_whole)
+        own = [finding for judge in diagnoses for finding in judge(ask, source_id)]
         specific += (replace(f, source_id=f.source_id or source_id) for f in own)
         # Where several sources make one run, the first of them reports for all.
         explaining.update(each.name for each in formats if own and each.explains_spans)

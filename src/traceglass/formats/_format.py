@@ -58,6 +58,9 @@ class Format:
     closes_spans: bool = False
     """A program that ends well closes its spans, so open ones show where it hung or died."""
 
+    judged_whole: bool = False
+    """`diagnose` sees all tracks if any is selected, since a part would be blamed for the rest."""
+
     explains_spans: bool = False
     """Its diagnoses account for all its spans, so the general ones would only mislead."""
 

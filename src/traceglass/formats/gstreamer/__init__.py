@@ -53,6 +53,7 @@ FORMAT = Format(
     tables=("gst_raw_proctime",),
     follow=follow_log,
     diagnose=_diagnose,
+    judged_whole=True,
     explains_spans=True,
     activity=element_activity,
 )
