@@ -173,7 +173,8 @@ void bind(nb::module_& module) {
       .def("clock",
            [](const Builder& self) {
              const Clock& c = self.clock;
-             return std::tuple(c.domain, c.tick_numerator, c.tick_denominator, c.origin);
+             return std::tuple(valid_utf8(c.domain), c.tick_numerator, c.tick_denominator,
+                               c.origin);
            })
       .def("metadata",
            [](const Builder& self) {
