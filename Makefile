@@ -9,12 +9,12 @@ export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
 NATIVE := $(shell find native -type f) CMakeLists.txt pyproject.toml
 C_SOURCES = $(shell find native tests benchmarks examples src -regex '.*\.\(c\|h\|cpp\|hpp\)' 2>/dev/null)
 
-.PHONY: demo test lint format bench setup viewer lock clean
+.PHONY: demo test lint format bench setup compiled viewer lock clean
 
 demo: setup
 	traceglass demo $(ARGS)
 
-test: setup viewer/node_modules/.installed
+test: compiled viewer/node_modules/.installed
 	scripts/system-packages
 	cd viewer && npm test
 	pytest -n 2 $(ARGS)
@@ -33,12 +33,15 @@ format: setup
 	ruff format .
 	clang-format -i $(C_SOURCES)
 
-bench: setup
+bench: compiled
 	scripts/system-packages
-	python -m compileall -q src # as in an installed package
 	python benchmarks/run.py $(ARGS)
 
 setup: .venv/.built
+
+# As in an installed package, or each command that a test starts might compile our sources anew.
+compiled: setup
+	python -m compileall -q src
 
 viewer: viewer/node_modules/.installed
 	cd viewer && npm run build
