@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 from support import TRACEGLASS
-from viewer.conftest import Viewer
+from viewer.fixtures import Viewer
 
 from live.hosts import Process
 
