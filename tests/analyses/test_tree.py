@@ -81,6 +81,14 @@ def test_a_saved_range_keeps_its_self_times(opened, tmp_path):
     ]
 
 
+def test_shares_of_self_time_are_the_summarys_where_calls_overlap(opened):
+    trace = opened([span("main", 0, 100), span("a", 0, 75), span("b", 50, 50)])
+    assert outline(trace.tree("flat", limit=1), "self_share") == [("a", 0.6)]
+    summary = trace.summary()
+    assert summary.names[0].self / summary.self_total == 0.6
+    assert "60% of all self time" in trace.diagnose()[-1].message
+
+
 def test_durations_past_32_bits(opened):
     seconds = [1, 9, 2, 7, 5, 3]
     trace = opened([span("a", 10**7 * i, 10**6 * each) for i, each in enumerate(seconds)])

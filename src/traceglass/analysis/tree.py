@@ -1,7 +1,7 @@
 """The call tree: top-down, bottom-up or flat, of spans or of stack samples."""
 
 import tempfile
-from functools import partial
+from functools import cached_property, partial
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
@@ -132,6 +132,13 @@ class CallTree:
         rows = self._table({name: values[1:] for name, values in found.items()}, total)
         return TreeView(rows, total, hidden, self.of_samples)
 
+    @cached_property
+    def _all_self(self) -> int:
+        """More than the time in spans where calls of one caller overlap."""
+        flat = get_args(Mode).index("flat")
+        found = self.native.view(flat, None, None, _NO_LIMIT, _NO_LIMIT, np.array([], np.uint8))
+        return int(found["self"][1:][found["is_thread"][1:] == 0].sum())
+
     def _table(self, found: columns.Columns, whole: int) -> pa.Table:
         parent, total, is_call = found["parent"], found["total"], found["is_thread"] == 0
         sites, site_of_row = np.unique(found["site"], return_inverse=True)
@@ -148,7 +155,7 @@ class CallTree:
                 "self": columns.numbers(found["self"], is_call),
                 **columns.spread(found, has_durations),
                 "share": columns.ratios(total, whole),
-                "self_share": columns.ratios(found["self"], whole * is_call),
+                "self_share": columns.ratios(found["self"], self._all_self * is_call),
                 "parent_share": columns.ratios(
                     found["weight"], found["weight"][parent] * (parent >= 0)
                 ),

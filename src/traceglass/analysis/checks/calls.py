@@ -58,7 +58,7 @@ def largest_self_times(timeline: Timeline, scope: Scope) -> list[Finding]:
         calls = f"{top['count']:,} call{'s' * (top['count'] != 1)}"
         message = (
             f"`{name}` itself takes {format_duration(top['self'])} in {calls}, "
-            f"{share} of the time in spans."
+            f"{share} of all self time."
         )
         if top is not rows[0]:
             message += f" `{rows[0]['name']}` has more, but seems to be waiting."
