@@ -1,9 +1,10 @@
-"""Regenerates docs/images/ from the demo trace: `.venv/bin/python scripts/screenshots.py`."""
+"""Regenerates docs/images/ from the demo traces: `.venv/bin/python scripts/screenshots.py`."""
 
 import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
@@ -49,7 +50,7 @@ def save(page: Page, name: str, part: str = "body") -> None:
     print(IMAGES / name)
 
 
-def photograph(browser: Browser, url: str) -> None:
+def photograph_chrome(browser: Browser, url: str) -> None:
     page = opened(browser, url, "light")
     for worker in ("Worker 1", "Worker 2", "Worker 3"):
         page.locator(".tracks").get_by_role("button", name=worker).click()
@@ -80,22 +81,35 @@ def photograph(browser: Browser, url: str) -> None:
     save(page, "selection.png")
 
 
-def main() -> None:
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        sys.exit("Chromium is not on PATH. On Debian: apt-get install chromium")
+def photograph_riscv(browser: Browser, url: str) -> None:
+    page = opened(browser, url, "light")
+    page.set_viewport_size({"width": 1600, "height": 1000})  # room for both tables
+    open_panel(page, "Instructions")
+    expect(page.get_by_label("Annotated code")).to_contain_text("taps[tap]", timeout=60_000)
+    save(page, "riscv.png")
+
+
+def with_demo(browser: Browser, name: str, photograph: Callable[[Browser, str], None]) -> None:
     program = Path(sys.executable).with_name("traceglass")
-    command = [str(program), "demo", "chrome", "--no-browser", "--port", "0"]
+    command = [str(program), "demo", name, "--no-browser", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             url = re.search(r"http://\S+", server.stdout.readline() if server.stdout else "")
             if url is None:
                 sys.exit("traceglass demo printed no address")
-            with sync_playwright() as playwright:
-                browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
-                photograph(browser, url[0])
+            photograph(browser, url[0])
         finally:
             server.terminate()
+
+
+def main() -> None:
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        sys.exit("Chromium is not on PATH. On Debian: apt-get install chromium")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+        with_demo(browser, "chrome", photograph_chrome)
+        with_demo(browser, "riscv", photograph_riscv)
 
 
 if __name__ == "__main__":
