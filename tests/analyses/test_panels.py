@@ -134,6 +134,8 @@ def test_the_flame_graph_is_left_heavy_and_zooms(view):
 
 def test_the_flame_graph_of_samples_by_keyboard(view):
     viewer = view(sampled(["main <b>"] + ["main hash"] * 3))
+    viewer.page.locator(".finding .link", has_text="on top of the stack").click()
+    expect(viewer.page.locator(".track.visited")).to_have_count(1)
     viewer.open_panel("Flame graph")
     viewer.page.get_by_role("img", name="Flame graph").focus()
     for key, text in (("Down", "4 samples"), ("Down", "hash"), ("Right", "<b>")):
@@ -172,6 +174,11 @@ def test_the_frames_and_their_strip(view):
     viewer.page.get_by_label("Budget in ms").fill("9.93")
     expect(viewer.fact("Over budget")).to_have_text("10 (25.0%)")
     expect(rate).to_contain_text("10 over budget")
+    strip = viewer.box(".frames-strip")
+    across = (strip["x"] + 150, strip["y"] + strip["height"] - 8, 800)  # beyond the budget's tag
+    before = len(viewer.coloured(*across, canvas=".frames-strip canvas"))
+    viewer.page.get_by_label("to ms").fill("1000")
+    assert before > 0 and not viewer.coloured(*across, canvas=".frames-strip canvas")
     viewer.page.get_by_label("Frame span").fill("Rea")
     expect(viewer.panel).to_contain_text("No span is named Rea.")
     viewer.page.get_by_label("Frame span").fill("Read")

@@ -44,7 +44,12 @@ def call(client, route, wanted, **given):
     return json.loads(reply.body)
 
 
+def search(column, match, text):
+    return {"search": {"column": column, "match": match, "text": text}}
+
+
 def cases(rows):
+    start, end = rows[100][0], rows[-100][0]
     track = rows[len(rows) // 2][3]
     return [
         ({}, rows),
@@ -61,6 +66,14 @@ def cases(rows):
         ),
         ({"table": "spans", "expression": "n == 1"}, [r for r in rows if r[2::2] == ("s", 1)]),
         ({"events": ["'; --"]}, []),
+        (
+            {"area": {"start": str(start), "end": str(end), "tracks": [track], "strict": True}},
+            [row for row in rows if row[3] == track and start <= row[0] < end],
+        ),
+        ({"area": {"tracks": []}}, []),
+        (search("name", "is", "A"), [row for row in rows if row[2] == "a"]),
+        (search("info", "has", ":1"), [row for row in rows if str(row[4])[0] == "1"]),
+        (search("info", "lacks", "7"), [row for row in rows if "7" not in str(row[4])]),
     ]
 
 
@@ -99,6 +112,7 @@ def test_a_wrong_filter_is_explained(served):
         ({"expression": "m > 1"}, "field 'm'"),
         ({"expression": "n >"}, "syntax error"),
         ({"tasks": ["1) OR (true"]}, "`tasks` must be a list"),
+        (search("ts", "has", "1"), "no search 'has' of a column 'ts'"),
         ({"table": "tracks"}, "no table 'tracks'"),
     ]:
         reply = served[0].request("api/events/count", {"filter": wanted})

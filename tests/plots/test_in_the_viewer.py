@@ -87,6 +87,19 @@ def test_the_list_and_the_timeline_follow_each_other(view):
     viewer.open_panel("Selection")
     expect(viewer.fact("size")).to_have_text("10")
 
+    viewer.open_panel("Events")
+    viewer.page.keyboard.press("0")
+    y = viewer.y("main")
+    viewer.drag((viewer.x(0.3), y), (viewer.x(0.8), y), button="right")
+    viewer.open_panel("Events")
+    expect(viewer.rows()).to_contain_text(["whole", '"size":999', '"size":40'])
+    expect(viewer.rows()).to_have_count(3)
+    viewer.panel.get_by_role("button", name="Search").click()
+    viewer.page.get_by_label("Column", exact=True).select_option(label="Fields")
+    viewer.page.get_by_label("Text to look for").fill("999")
+    viewer.page.keyboard.press("Enter")
+    expect(viewer.rows()).to_have_count(1)
+
 
 def test_filters_apply_to_the_list_and_the_timeline(view):
     viewer = view(TRACE)

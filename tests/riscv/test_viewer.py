@@ -53,3 +53,5 @@ def test_from_the_profile_to_one_instruction(view, demo):
     expect(viewer.fact("Cycles")).to_have_text("35")
     expect(viewer.fact("Function")).to_contain_text("normalise radar.c:")
     expect(viewer.fact("And")).to_contain_text("= 000000c8")
+    viewer.open_panel("Events")
+    expect(viewer.rows().filter(has_text="div").first).to_contain_text("in normalise")

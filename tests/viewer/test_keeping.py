@@ -47,15 +47,29 @@ def test_bookmarks_are_kept_for_the_next_opening_beside_those_of_the_file(view):
     trace = [*APP, event("i", "from the file", 900, cat="bookmark", s="g")]
     viewer = view(trace)
     viewer.page.mouse.dblclick(viewer.x(0.3), viewer.box(".axis")["y"] + 12)
-    viewer.page.get_by_label("Note").fill('it\'s (slow) "here" & ü')
+    viewer.page.get_by_role("textbox", name="Note").fill('it\'s (slow) "here" & ü')
+    viewer.page.get_by_label("Colour", exact=True).select_option(label="Green")
     with viewer.page.expect_response("**/api/saved-view"):
-        viewer.page.keyboard.press("Enter")
+        viewer.page.get_by_role("textbox", name="Note").press("Enter")
 
     again = view(trace, afresh=False)
     again.open_panel("Bookmarks")
     expect(again.rows()).to_contain_text(['it\'s (slow) "here" & ü', "from the file"])
+    again.button("Keep and share").click()
+    session = again.saved(again.page.get_by_role("menuitem", name="Save the session"))
     again.rows().get_by_role("button", name="Remove").click()
     expect(again.rows()).to_have_count(1)
+
+    again.open_panel("Summary")
+    for content, said in [(b"[]", "s.json is not a saved session"), (session, "Loaded s.json")]:
+        again.button("Keep and share").click()
+        with again.page.expect_file_chooser() as chooser:
+            again.page.get_by_role("menuitem", name="Load a session").click()
+        chooser.value.set_files({"name": "s.json", "mimeType": "text/plain", "buffer": content})
+        expect(again.page.get_by_text(said)).to_be_visible()
+    expect(again.rows().first.locator(".swatch")).to_have_css(
+        "background-color", "rgb(0, 158, 115)"
+    )
 
 
 def test_the_selection_is_saved_as_a_trace_and_the_view_as_an_image(view):

@@ -3,15 +3,21 @@ import json
 from playwright.sync_api import expect
 from support import span
 
+from .contrast import TEXT_CONTRASTS
 from .events import APP, threads
 
 
 def test_hover_and_click_describe_a_span(view):
     viewer = view(APP)
     viewer.hover(viewer.x(0.25), viewer.y("main", 1))
-    expect(viewer.tooltip).to_have_text("parse200 µsat 100.000 µsself time 200 µs50% of its parent")
+    expect(viewer.tooltip).to_have_text(
+        "parse200 µsat 100.000 µsself time 200 µs50% of its parent50% of frame 0"
+        "29% of its track’s time in spans"  # noqa: RUF001
+    )
+    viewer.track("main").get_by_text("main").hover()
+    expect(viewer.tooltip).to_contain_text("2 frames")
     viewer.hover(viewer.x(0.75), viewer.y("main"))
-    expect(viewer.tooltip).to_contain_text("self time 200 µs2 calls in all: mean 350 µs")
+    expect(viewer.tooltip).to_contain_text("time in spans2 calls in all: mean 350 µs")
     viewer.click(viewer.x(0.25), viewer.y("main", 1))
     facts = {
         "Duration": "200 µs",
@@ -70,13 +76,27 @@ def test_the_summary_leads_with_the_largest_self_time_and_finds_a_name(view):
     viewer.rows().filter(has_text="decode").click()
     expect(viewer.page.get_by_label("Search names")).to_have_value("decode")
     expect(viewer.fact("Duration")).to_have_text("100 µs")
+    viewer.open_panel("Summary")
+    viewer.button("The bottom-up hierarchy").click()
+    expect(viewer.panel).to_have_accessible_name("Hierarchy")
 
 
-def test_damage_raises_a_badge_that_opens_the_diagnostics(view):
+def test_damage_raises_a_badge_and_all_text_has_contrast_in_both_themes(view):
     expect(view(APP).page.locator(".toolbar .badge.warning")).to_be_hidden()
     viewer = view(json.dumps(APP)[:-20])
     viewer.button("warning").click()
     expect(viewer.panel).to_contain_text("cut_off")
+
+    viewer.click(viewer.x(0.25), viewer.y("main", 1))
+    for theme in ("dark", "light"):
+        viewer.page.emulate_media(color_scheme=theme)
+        expect(viewer.page.locator("html")).to_have_attribute("data-theme", theme)
+        for title in viewer.page.get_by_role("tab").all_inner_texts():
+            viewer.open_panel(title)
+            expect(viewer.page.locator("[aria-busy=true]:visible")).to_have_count(0)
+            ratios = dict(viewer.page.evaluate(TEXT_CONTRASTS))
+            assert "Summary" in ratios
+            assert {text: r for text, r in ratios.items() if r < 4.5} == {}, (theme, title)
 
 
 def test_names_stay_text(view):

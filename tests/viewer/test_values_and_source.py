@@ -22,6 +22,11 @@ def test_values_are_plotted_over_time_with_smoothing(view):
     viewer.button("Table").click()
     expect(viewer.rows().nth(1).get_by_role("gridcell")).to_have_text(["200.000 µs", "90", "30"])
 
+    viewer.track_option("main", "Select this track")
+    expect(viewer.open_panel("Values")).to_contain_text("The selected tracks have no values")
+    viewer.button("on all tracks").click()
+    expect(panel).to_contain_text("10 rows")
+
 
 def test_a_duration_against_a_value_shows_its_complexity(view):
     viewer = view(SORTS)

@@ -29,6 +29,7 @@ export {
   colorOfName,
   type Colors,
   colorsOf,
+  cssColor,
   hash,
   inkOn,
   rgbOf,

@@ -55,14 +55,14 @@ class Scope:
     def length(self, timeline: Timeline) -> int:
         return max(min(self.end, timeline.end) - max(self.start, timeline.start), 0)
 
-    def time_condition(self) -> str:
+    def time_condition(self, dur: str = "dur") -> str:
         """SQL that keeps the rows, with `ts` and `dur`, that the range selects."""
         if (self.start, self.end) == (NO_START, NO_END):
             return "true"
         start = max(self.start, NO_START + 1)
         if self.fit == "inside":
-            return f"ts >= {start} AND ts < {self.end} AND ts + dur <= {self.end}"
-        return f"ts < {self.end} AND (ts >= {start} OR ts + dur > {start})"
+            return f"ts >= {start} AND ts < {self.end} AND ts + {dur} <= {self.end}"
+        return f"ts < {self.end} AND (ts >= {start} OR ts + {dur} > {start})"
 
 
 def make_scope(

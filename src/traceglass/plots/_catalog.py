@@ -72,6 +72,14 @@ class Catalog:
             "tables", lambda: [name for name in dict.fromkeys(filled) if self.shows(name, "name")]
         )
 
+    @property
+    def instruction_tables(self) -> list[str]:
+        """Those whose rows go by a mnemonic. They are listed, but a plot must ask for them."""
+        sources = self.timeline.sources
+        filled = (name for each in sources for name in each.tables if each.row_count(name))
+        others = (name for name in dict.fromkeys(filled) if name not in RESERVED_TABLES)
+        return [name for name in others if name not in self.tables and self.shows(name, "mnemonic")]
+
     def shows(self, table: str, *columns: str) -> bool:
         """Whether SQL sees its rows, with these columns. A format may keep a table to itself."""
         if table in RESERVED_TABLES:
@@ -129,6 +137,8 @@ class Catalog:
             FROM (SELECT {key} AS key, count(*) AS count FROM stored.{identifier(table)} GROUP BY 1)
             JOIN stored.{names} n ON key = n.{"id" if table == "counters" else "site"}
             WHERE n.name <> '' GROUP BY 1"""
+        if table in self.instruction_tables:
+            sql = f"SELECT mnemonic, count(*) FROM {identifier(table)} GROUP BY 1"
         return self._once(("names", table), lambda: dict(self.database.rows(sql)))
 
     def own_views(self, table: str) -> dict[str, str]:

@@ -2,11 +2,31 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from traceglass.analysis.scope import Scope
 from traceglass.model.errors import UsageError
 from traceglass.plots._catalog import Catalog
 from traceglass.plots._rows import as_sql, explained, named_fields, rows_sql
 from traceglass.store.views import literal
+
+_SEARCHED = {
+    "name": "_name",
+    "task": "coalesce(_comm::VARCHAR, (SELECT k.name FROM stored.tracks k WHERE k.id = _track))",
+    "tid": "_task",
+    "cpu": "_cpu",
+    "flags": "_flags",
+    "info": "_info",
+}
+_MATCHES = {"has": "contains({}, {})", "is": "{} = {}", "lacks": "NOT contains({}, {})"}
+
+
+class Search(NamedTuple):
+    """Text to look for, in any case, in one column of the list."""
+
+    column: str
+    match: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -19,17 +39,22 @@ class Filter:
     hidden: frozenset[str] = frozenset()  # those of the three lists that name what is hidden
     expression: str = ""
     table: str = ""  # by default, those that hold what was recorded
+    search: Search | None = None
+    area: Scope | None = None
 
 
 def listable_tables(catalog: Catalog) -> list[str]:
-    return [table for table in catalog.tables if table != "counters"]
+    return [table for table in catalog.tables if table != "counters"] + catalog.instruction_tables
 
 
 def listed_sources(catalog: Catalog, chosen: str) -> dict[str, list[int]]:
     """The tables whose rows are listed, each with the sources for which that holds."""
     if chosen and chosen not in listable_tables(catalog):
         raise UsageError(f"there is no table {chosen!r} to list")
-    return {chosen: list(range(len(catalog.timeline.sources)))} if chosen else catalog.recorded()
+    every = list(range(len(catalog.timeline.sources)))
+    if chosen:
+        return {chosen: every}
+    return catalog.recorded() | dict.fromkeys(catalog.instruction_tables, every)
 
 
 def _task_test(catalog: Catalog, track_ids: Sequence[int], task: str = "_task") -> str:
@@ -52,6 +77,34 @@ def _tests(catalog: Catalog, wanted: Filter) -> dict[str, str]:
     return {name: f"NOT {sql}" if name in wanted.hidden else sql for name, sql in tests.items()}
 
 
+def _area_test(catalog: Catalog, area: Scope) -> str:
+    during = area.time_condition("coalesce(_dur, 0)")
+    if area.tracks is None:
+        return during
+    tests = [f"_track IN ({', '.join(map(str, area.tracks)) or 'NULL'})"]
+    # A kernel's records lie on the CPUs' tracks, and are their task's as well.
+    for source_id, source in enumerate(catalog.timeline.sources):
+        tids = [
+            str(track.tid)
+            for track in filter(area.has, catalog.timeline.tracks)
+            if track.source_id == source_id and track.tid is not None
+        ]
+        if tids and any(catalog.own_views(t) for t in catalog.tables if source.row_count(t)):
+            tests.append(f"_source = {source_id} AND _task IN ({', '.join(tids)})")
+    return f"{during} AND ({' OR '.join(tests)})"
+
+
+def _found_ids(catalog: Catalog, table: str, search: Search) -> str:
+    """Apart from the other tests, whose fields may come from views that lack the listed text."""
+    if search.column not in _SEARCHED or search.match not in _MATCHES:
+        raise UsageError(f"there is no search {search.match!r} of a column {search.column!r}")
+    parts = catalog.parts_of(listed_sources(catalog, table), ())
+    fields = ["_id", "_track", "_name", "_comm", "_task", "_cpu", "_flags", "_info"]
+    cell = f"lower(coalesce({_SEARCHED[search.column]}::VARCHAR, ''))"
+    test = _MATCHES[search.match].format(cell, f"lower({literal(search.text)})")
+    return f"SELECT _id FROM {rows_sql(catalog, parts, fields)} WHERE {test}"
+
+
 def kept_rows(catalog: Catalog, wanted: Filter) -> str:
     """A query for the `id` and `ts` of the listed rows that pass."""
     by_facet = _tests(catalog, wanted)
@@ -63,7 +116,11 @@ def kept_rows(catalog: Catalog, wanted: Filter) -> str:
     tests = list(by_facet.values())
     if wanted.expression.strip():
         tests.append(as_sql(wanted.expression, c_logic=True))
+    if wanted.area:
+        tests.append(_area_test(catalog, wanted.area))
     fields = ["_id", *named_fields(catalog, tests)]
+    if wanted.search:
+        tests.append(f"_id IN ({_found_ids(catalog, wanted.table, wanted.search)})")
     parts = catalog.parts_of(listed_sources(catalog, wanted.table), fields)
     query = f"""
         SELECT _id AS id, ts FROM {rows_sql(catalog, parts, fields)}

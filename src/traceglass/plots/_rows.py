@@ -86,7 +86,8 @@ class _PartSql:
     def _standard(self, name: str) -> str | None:
         is_own_view = self._part.event is not None
         if name == "_name":
-            return literal(self._part.event) if is_own_view else self._column("name") or "NULL"
+            own = literal(self._part.event) if is_own_view else None
+            return own or self._column("name", "mnemonic") or "NULL"
         if name == "_source":
             return f"{self._standard('_track')} // {TRACK_ID_STEP}"
         if name == "_flags":
@@ -107,6 +108,8 @@ class _PartSql:
     def _info(self) -> str:
         if column := self._column("info", "args"):
             return f"nullif({column}::VARCHAR, '{{}}')"
+        if self._columns.keys() >= {"operands", "pc", "function"}:
+            return "concat_ws('  ', r.operands, printf('pc=0x%x', r.pc), 'in ' || r.function)"
         pairs = (
             f"{literal(f'{name}=')} || r.{identifier(name)}::VARCHAR"
             for name in self._columns.values()

@@ -1,6 +1,8 @@
 """The viewer's selection, as a request gives it."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from traceglass.analysis.scope import NO_END, NO_START, Scope, make_scope
 from traceglass.model.errors import UsageError
@@ -12,9 +14,9 @@ def text_of(call: Call, name: str) -> str | None:
     return None if value in (None, "") else str(value).encode(errors="replace").decode()
 
 
-def scope_of(call: Call) -> Scope:
+def scope_of(call: Call, given: Mapping[str, Any] | None = None) -> Scope:
     """From `start`, `end`, `tracks` (ids), `strict` and `clip`, each of which may be absent."""
-    given = call.given
+    given = call.given if given is None else given
     is_strict = bool(given.get("strict"))
     is_clipped = bool(given.get("clip")) and not is_strict
     scope = make_scope(call.timeline, strict=is_strict, clip=is_clipped)

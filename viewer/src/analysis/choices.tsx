@@ -49,6 +49,14 @@ const MILLISECONDS = /^(\d{1,9}(\.\d{0,6})?|\.\d{1,6})$/;
 const asTime = (typed: string) =>
   MILLISECONDS.test(typed) && Number(typed) > 0 ? `${typed}ms` : undefined;
 
+/** The frame times at the foot and at the top of the strip, as typed. */
+export const stripBounds = (state: State) => ({
+  low: state.keep("frames.low", ""),
+  high: state.keep("frames.high", ""),
+});
+
+export const typedNanoseconds = (typed: string) => (asTime(typed) ? Number(typed) * 1e6 : null);
+
 export function frameParameters(state: State) {
   const { span, budget, period } = frameChoices(state);
   return { span: span.value, budget: asTime(budget.value), period: asTime(period.value) };

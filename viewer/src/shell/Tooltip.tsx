@@ -1,3 +1,5 @@
+import { frameParameters } from "../analysis/choices";
+import type { TrackTotal } from "../data/types";
 import type { Tip } from "../state/feature";
 import type { Point } from "../state/state";
 import { formatCount, formatDuration, formatTime, formatValue, plural } from "../time/format";
@@ -7,6 +9,10 @@ import { TipBox, useRested } from "../ui/TipBox";
 
 interface OfName {
   figures: { count: number; mean: number; median: number } | null;
+}
+
+function percent(share: number): string {
+  return share < 0.001 ? "under 0.1%" : `${(100 * share).toFixed(share < 0.1 ? 1 : 0)}%`;
 }
 
 function describe({ lane, tile, record }: Hit): [title: string, facts: string] {
@@ -35,19 +41,30 @@ function describe({ lane, tile, record }: Hit): [title: string, facts: string] {
 
 /** Adds what no tile holds, once the pointer has rested on the span. */
 function SpanTip({ id, tip, at }: { id: number; tip: Tip; at: Point }) {
-  const { source } = useViewer().state;
+  const { state } = useViewer();
+  const { source } = state;
   const rested = useRested();
   const asks = (route: string) => rested && source.capabilities.has(route);
   const item = useLoaded(asks("item") ? (signal) => source.item(id, signal) : null, [rested]).value;
   const named = item && asks("name") ? { name: item.name, slices: 1 } : null;
   const figures = useRoute<OfName>("name", named).value?.figures;
+  const onTrack = item?.dur && asks("track-totals") ? { tracks: [item.track_id] } : null;
+  const busy = useRoute<{ tracks: TrackTotal[] }>("track-totals", onTrack).value?.tracks[0]
+    ?.busy_ns;
+  const placed =
+    item?.dur && asks("frame_around")
+      ? { ...frameParameters(state), id, ts: item.ts, dur: item.dur }
+      : null;
+  const frame = useRoute<{ number: number; share: number } | null>("frame_around", placed).value;
   const lines = [...tip.lines];
   if (item?.dur && item.self_dur !== null) {
     const { dur, self_dur: self, parent, track_id: track } = item;
     lines.push(`self time ${formatDuration(self)}`);
     if (parent?.dur && parent.track_id === track) {
-      lines.push(`${((100 * Number(dur)) / Number(parent.dur)).toFixed(0)}% of its parent`);
+      lines.push(`${percent(Number(dur) / Number(parent.dur))} of its parent`);
     }
+    if (frame) lines.push(`${percent(frame.share)} of frame ${formatCount(frame.number)}`);
+    if (busy) lines.push(`${percent(Number(dur) / Number(busy))} of its track’s time in spans`);
   }
   if (figures && figures.count > 1) {
     const [mean, median] = [formatDuration(figures.mean), formatDuration(figures.median)];

@@ -1,5 +1,6 @@
 import { useSignal } from "@preact/signals";
 import type { Signal } from "@preact/signals";
+import { frameParameters } from "../analysis/choices";
 import type { TrackTotal } from "../data/types";
 import { selectArea, toggleTrack } from "../state/actions";
 import type { Tip } from "../state/feature";
@@ -204,12 +205,18 @@ function TrackName({ entry, y, shared }: { entry: Entry; y: number; shared: Shar
 }
 
 function TrackTip({ node, at }: { node: Node; at: Point }) {
-  const { source } = useViewer().state;
+  const { state } = useViewer();
+  const { source } = state;
   const hasSpans = node.layers.some(({ name }) => name === "spans");
-  const asks = useRested() && hasSpans && source.capabilities.has("track-totals");
+  const rested = useRested();
+  const asks = rested && hasSpans && source.capabilities.has("track-totals");
   const given = asks ? { tracks: [node.id] } : null;
   const total = useRoute<{ tracks: TrackTotal[] }>("track-totals", given).value?.tracks[0];
+  const mayHaveFrames = rested && node.track && source.capabilities.has("frame_count");
+  const ofFrames = mayHaveFrames ? { ...frameParameters(state), track: node.id } : null;
+  const frames = useRoute<{ count: number }>("frame_count", ofFrames).value?.count;
   const tip = definitionOf(node);
+  if (frames) tip.lines.push(plural(frames, "frame"));
   if (total) tip.lines.push(`${formatDuration(total.busy_ns)} in spans`);
   if (total?.off_cpu_ns) tip.lines.push(`${formatDuration(total.off_cpu_ns)} off the CPU`);
   return <TipBox tip={tip} at={at} />;

@@ -8,7 +8,14 @@ import type { State } from "./state";
 const VERSION = "1";
 const SETTLE_MS = 400;
 /** A change to these alone is not a step for Back to undo. */
-const MINOR = new Set(["scroll", "search", "filter", "sql.text", "bookmarks"]);
+const MINOR = new Set([
+  "scroll",
+  "search",
+  "filter",
+  "sql.text",
+  "events.search.text",
+  "bookmarks",
+]);
 
 /** JSON reads better in an address with these swapped for signs that need no escape. */
 const SWAPS = Object.entries({ '"': "'", "[": "(", "]": ")" }).flatMap(([a, b]) => [
@@ -55,10 +62,13 @@ export function restore(state: State, snapshot: Snapshot): void {
   });
 }
 
-/** Forgets all but the bookmarks. */
-export function resetView(state: State): void {
-  restore(state, withBookmarksOf(state.kept.snapshot(), {}));
+/** Shows a view that came from elsewhere, and keeps the user's bookmarks too. */
+export function adopt(state: State, snapshot: Snapshot): void {
+  restore(state, withBookmarksOf(state.kept.snapshot(), snapshot));
 }
+
+/** Forgets all but the bookmarks. */
+export const resetView = (state: State) => adopt(state, {});
 
 /** Takes the view from the address, or else as it was `saved`. */
 export function restoreAtStart(state: State, saved: string): void {

@@ -82,10 +82,19 @@ export const marker: Codec<Marker | null> = {
 };
 
 export const bookmarks: Codec<readonly Bookmark[]> = {
-  save: (all) => all.map(({ ts, note }) => [String(ts), note]),
+  save: (all) =>
+    all.map(({ ts, note, color }) => [
+      String(ts),
+      note,
+      ...(typeof color === "number" ? [color] : []),
+    ]),
   load: (saved) =>
     listOf(saved).map((each) => {
-      const [ts, note] = listOf(each);
-      return { ts: timeOf(ts), note: typeof note === "string" ? note : "" };
+      const [ts, note, color] = listOf(each);
+      return {
+        ts: timeOf(ts),
+        note: typeof note === "string" ? note : "",
+        color: typeof color === "number" ? color & 0xffffff : null,
+      };
     }),
 };

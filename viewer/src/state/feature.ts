@@ -66,6 +66,8 @@ export interface Command {
   key?: string;
   /** The heading under which the help lists it. */
   group?: string;
+  /** A command line that it stands for, and the words that take its place in a finding's advice. */
+  replaces?: { command: string; words: string };
   enabled?(): boolean;
   run(): void;
 }

@@ -39,6 +39,8 @@ export interface Marker {
 export interface Bookmark {
   ts: bigint;
   note: string;
+  /** As 0xRRGGBB. Without one it has the theme's. */
+  color?: number | null;
 }
 
 export interface Point {

@@ -5,10 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, cast
 
 from traceglass.model.findings import Finding
+from traceglass.model.tables import TRACK_ID_STEP
 from traceglass.server.calls import Call, amount, route
 from traceglass.server.replies import exact
 from traceglass.server.selection import scope_of, text_of
 from traceglass.store.timeline import Timeline
+from traceglass.store.views import literal
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -25,14 +27,31 @@ def _by_column(table: pa.Table) -> dict[str, list[Any]]:
     return columns
 
 
+def _track_with_most(timeline: Timeline, finding: Finding) -> int | None:
+    """The track on which most spans or samples bear the subject's name."""
+    sites = f"SELECT site FROM stored.names WHERE name = {literal(finding.subject)}"
+    rows = timeline.database.rows(sites) and timeline.database.rows(f"""
+        SELECT track_id
+        FROM (SELECT track_id, site FROM stored.spans
+            UNION ALL SELECT track_id, site FROM stored.samples)
+        WHERE site IN ({sites}) AND track_id // {TRACK_ID_STEP} = {finding.source_id:d}
+        GROUP BY track_id ORDER BY count(*) DESC, track_id LIMIT 1""")
+    return int(rows[0][0]) if rows else None
+
+
 def _track_of(timeline: Timeline, finding: Finding) -> int | None:
-    named = (
-        t.id
-        for t in timeline.tracks
-        if (t.source_id, t.name) == (finding.source_id, finding.subject)
-    )
-    known = finding.evidence.get("track_id")
-    return known if isinstance(known, int) else next(named, None)
+    if isinstance(known := finding.evidence.get("track_id"), int):
+        return known
+    own = [track for track in reversed(timeline.tracks) if track.source_id == finding.source_id]
+    by_name = {name: track.id for track in own for name in (track.label, track.name)}
+    if finding.subject in by_name or finding.ts is not None:
+        return by_name.get(finding.subject)
+    if (track := _track_with_most(timeline, finding)) is not None:
+        return track
+    # A ranking is about whatever leads it.
+    leaders = (each[0] for each in finding.evidence.values() if isinstance(each, list) and each)
+    texts = (str(text) for each in leaders if isinstance(each, dict) for text in each.values())
+    return next((by_name[text] for text in texts if text in by_name), None)
 
 
 def _findings(call: Call) -> object:

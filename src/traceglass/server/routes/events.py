@@ -10,6 +10,7 @@ from traceglass.model.errors import UsageError
 from traceglass.server.calls import Call, amount, integer, route
 from traceglass.server.replies import exact
 from traceglass.server.routes.timeline import tile_keys
+from traceglass.server.selection import scope_of
 
 if TYPE_CHECKING:
     from traceglass.plots._catalog import Catalog
@@ -40,12 +41,18 @@ def listed(given: Mapping[str, Any], name: str, kind: type) -> tuple[Any, ...]:
     return tuple(values)
 
 
-def _filter(call: Call) -> Filter:
-    from traceglass.plots._filters import Filter
+def _object(given: Mapping[str, Any], name: str) -> dict[str, Any]:
+    value = given.get(name) or {}
+    if not isinstance(value, dict):
+        raise UsageError(f"`{name}` must be an object")
+    return value
 
-    given = call.given.get("filter") or {}
-    if not isinstance(given, dict):
-        raise UsageError("`filter` must be an object")
+
+def _filter(call: Call) -> Filter:
+    from traceglass.plots._filters import Filter, Search
+
+    given = _object(call.given, "filter")
+    search, area = _object(given, "search"), _object(given, "area")
     return Filter(
         listed(given, "events", str),
         listed(given, "tasks", int),
@@ -53,6 +60,8 @@ def _filter(call: Call) -> Filter:
         frozenset(listed(given, "hidden", str)),
         text(given, "expression"),
         text(given, "table"),
+        Search(*(text(search, name) for name in Search._fields)) if search else None,
+        scope_of(call, area) if area else None,
     )
 
 

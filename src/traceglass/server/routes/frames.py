@@ -110,4 +110,28 @@ def _frame_strip(call: Call) -> object:
     }
 
 
-ROUTES = [route("POST", answer.__name__[1:], answer) for answer in (_frames, _frame, _frame_strip)]
+def _sure_series(call: Call) -> Series | None:
+    series = _series(call)
+    return None if isinstance(series, str) or series.is_guess else series
+
+
+def _frame_count(call: Call) -> object:
+    series, track = _sure_series(call), integer(call.given, "track")
+    return {"count": int((series.track_id == track).sum()) if series else 0}
+
+
+def _frame_around(call: Call) -> object:
+    """The frame that holds all of a span, unless the span is that frame."""
+    series = _sure_series(call)
+    span_id, ts, dur = (integer(call.given, name) for name in ("id", "ts", "dur"))
+    number = int(np.searchsorted(series.ts, ts, "right")) - 1 if series else -1
+    if not series or number < 0 or series.id[number] == span_id:
+        return None
+    start, length = int(series.ts[number]), int(series.dur[number])
+    return {"number": number, "share": dur / length} if 0 < dur <= start + length - ts else None
+
+
+ROUTES = [
+    route("POST", answer.__name__[1:], answer)
+    for answer in (_frames, _frame, _frame_strip, _frame_count, _frame_around)
+]

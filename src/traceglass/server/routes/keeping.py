@@ -17,9 +17,14 @@ _MOST_BOOKMARKS = 2000
 
 def _bookmarks(call: Call) -> object:
     rows = call.timeline.database.rows(f"""
-        SELECT ts, name FROM events WHERE category = 'bookmark'
+        SELECT ts, name, nullif(color, 0) FROM events WHERE category = 'bookmark'
         ORDER BY ts LIMIT {_MOST_BOOKMARKS}""")
-    return {"bookmarks": [{"ts": str(ts), "note": note} for ts, note in rows]}
+    return {
+        "bookmarks": [
+            {"ts": str(ts), "note": note, "color": None if argb is None else argb & 0xFFFFFF}
+            for ts, note, argb in rows
+        ]
+    }
 
 
 def _save_range(call: Call) -> object:

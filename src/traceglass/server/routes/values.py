@@ -22,13 +22,15 @@ def _calls_of(name: str) -> str:
 
 def _choices(call: Call) -> object:
     """The spans to choose from, and the numeric arguments of the chosen one."""
-    rows = call.timeline.database.rows
+    rows, scope = call.timeline.database.rows, scope_of(call)
+    tracks = track_condition(tracks_with(call.timeline, scope, "spans"))
     names = [
         name
         for (name,) in rows(f"""
             SELECT name
             FROM (SELECT site, count(*) AS n, sum(dur) AS total, bool_or(args != '') AS has_args
-                FROM stored.spans WHERE NOT unfinished GROUP BY site)
+                FROM stored.spans WHERE NOT unfinished AND {tracks} AND {scope.time_condition()}
+                GROUP BY site)
             JOIN stored.names USING (site) GROUP BY name
             ORDER BY sum(n) > 1 DESC, bool_or(has_args) DESC, sum(total) DESC, name
             LIMIT {_MOST_NAMES}""")

@@ -38,9 +38,9 @@ export function createBookmarks(state: State) {
       goTo(next);
       state.announce(next.note || "Bookmark");
     },
-    replace(old: Bookmark, note: string | null) {
+    replace(old: Bookmark, changed: Omit<Bookmark, "ts"> | null) {
       const others = own.value.filter((each) => each !== old);
-      own.value = note === null ? others : [...others, { ts: old.ts, note }];
+      own.value = changed ? [...others, { ...changed, ts: old.ts }] : others;
     },
   };
 }

@@ -3,6 +3,7 @@ import {
   type Bookmark,
   colorsOf,
   type Column,
+  cssColor,
   Dialog,
   drawTag,
   type Feature,
@@ -11,7 +12,9 @@ import {
   formatTime,
   type Frame,
   IconButton,
+  inkOn,
   Notice,
+  Select,
   type State,
   Table,
   useViewer,
@@ -21,13 +24,26 @@ import { TAG_HEIGHT } from "../../timeline/text";
 import { type Bookmarks, createBookmarks, type Shown } from "./bookmarks";
 
 const WIDEST_TAG = 180;
+/** These stay apart with each kind of dichromacy, and show on both themes. */
+const COLORS: [number | null, string][] = [
+  [null, "Default"],
+  [0x0072b2, "Blue"],
+  [0x56b4e9, "Sky"],
+  [0x009e73, "Green"],
+  [0xe6b800, "Yellow"],
+  [0xcc79a7, "Pink"],
+];
+
+const plateOf = (state: State, { color }: Bookmark) =>
+  typeof color === "number" ? cssColor(color) : colorsOf(state.theme.value).flow;
 
 function Editor({ bookmarks, bookmark }: { bookmarks: Bookmarks; bookmark: Bookmark }) {
   const { state } = useViewer();
   const [note, setNote] = useState(bookmark.note);
+  const [color, setColor] = useState(bookmark.color ?? null);
   const close = () => (bookmarks.editing.value = null);
   const finish = (kept: string | null) => {
-    bookmarks.replace(bookmark, kept);
+    bookmarks.replace(bookmark, kept === null ? null : { note: kept, color });
     close();
   };
   return (
@@ -49,6 +65,7 @@ function Editor({ bookmarks, bookmark }: { bookmarks: Bookmarks; bookmark: Bookm
         }}
       />
       <footer>
+        <Select label="Colour" options={COLORS} value={color} onChange={setColor} />
         {bookmarks.all.value.includes(bookmark) && (
           <button onClick={() => finish(null)}>Remove</button>
         )}
@@ -61,8 +78,10 @@ function Editor({ bookmarks, bookmark }: { bookmarks: Bookmarks; bookmark: Bookm
 }
 
 function List({ bookmarks, add }: { bookmarks: Bookmarks; add: () => void }) {
+  const { state } = useViewer();
   const note = (row: Shown) => (
     <>
+      <span class="swatch" style={{ background: plateOf(state, row) }} />
       <span class="name" title={row.note}>
         {row.note}
       </span>
@@ -139,9 +158,11 @@ export default function (state: State): Feature {
       const colors = colorsOf(state.theme.value);
       for (const { bookmark, x, y, room } of tagsIn(frame)) {
         const { text, width } = fitText(sheet.ctx, bookmark.note, room - 10);
-        sheet.ctx.fillStyle = colors.flow;
+        const plate = plateOf(state, bookmark);
+        const ink = typeof bookmark.color === "number" ? inkOn(bookmark.color) : colors.canvas;
+        sheet.ctx.fillStyle = plate;
         fillSharp(sheet, x, 0, 1, frame.height);
-        drawTag(sheet, text, { x, y }, { ink: colors.canvas, plate: colors.flow });
+        drawTag(sheet, text, { x, y }, { ink, plate });
         widths.set(bookmark, Math.max(width, 0) + 8);
       }
     },

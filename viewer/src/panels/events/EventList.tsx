@@ -19,6 +19,7 @@ import {
 } from "../../kit";
 import { lookUp, plotsOf } from "../../plots/store";
 import type { Filter } from "./filter";
+import { ColumnSearch } from "./ColumnSearch";
 import { FilterBar } from "./FilterBar";
 import { type EventRow, Pages } from "./pages";
 
@@ -139,11 +140,15 @@ function List({ filter }: { filter: Filter }) {
   };
   const error = count.error ?? filter.timeline.value.error;
   const tables = count.value?.tables ?? [];
+  const columns = columnsFor(state);
+  const whyEmpty = state.area.value
+    ? "No event in the selected area passes the filter. Widen the area, or clear it."
+    : "No event passes the filter.";
   return (
     <Table
       id="events"
       label="Events"
-      columns={columnsFor(state)}
+      columns={columns}
       rows={error === undefined ? pages : []}
       current={stops[0]}
       onVisible={(first, last) => {
@@ -155,13 +160,14 @@ function List({ filter }: { filter: Filter }) {
       allRows={allRows}
       empty={
         error === undefined ? (
-          <Notice>{count.value ? "No event passes the filter." : "Working it out…"}</Notice>
+          <Notice>{count.value ? whyEmpty : "Working it out…"}</Notice>
         ) : (
           <Failure message={error} />
         )
       }
     >
       <FilterBar filter={filter} />
+      <ColumnSearch search={filter.search} columns={columns} />
       {(tables.length > 1 || filter.table.value) && (
         <Select
           label="Table"

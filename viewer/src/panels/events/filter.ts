@@ -23,6 +23,11 @@ export function createFilter(state: State) {
   const expression = state.keep("events.expression", "");
   const table = state.keep("events.table", "");
   const target = state.keep<Target>("events.target", "both");
+  const search = {
+    column: state.keep("events.search.column", "name"),
+    match: state.keep("events.search.match", "has"),
+    text: state.keep("events.search.text", ""),
+  };
 
   const isSet = computed(
     () => expression.value.trim() !== "" || Object.values(lists).some((l) => l.value.length > 0),
@@ -75,7 +80,15 @@ export function createFilter(state: State) {
     isSet,
     onTimeline,
     timeline,
-    forList: computed(() => (target.value === "timeline" ? { table: table.value } : whole.value)),
+    search,
+    /** The selected area and the search narrow the list alone. */
+    forList: computed(() => ({
+      ...(target.value === "timeline" ? { table: table.value } : whole.value),
+      area: state.scope.value,
+      search: search.text.value
+        ? { column: search.column.value, match: search.match.value, text: search.text.value }
+        : null,
+    })),
     clear() {
       for (const list of Object.values(lists)) list.value = [];
       expression.value = "";

@@ -1,5 +1,5 @@
 import type { Signal } from "@preact/signals";
-import { frameChoices, frameParameters } from "../../analysis/choices";
+import { frameChoices, frameParameters, stripBounds } from "../../analysis/choices";
 import { chosenFrame, FrameList } from "../../analysis/FrameList";
 import { type FrameRow, type FramesReply, useRows } from "../../analysis/replies";
 import {
@@ -108,6 +108,7 @@ function Setting(props: { label: string; value: Signal<string>; isTime?: boolean
 export function Frames({ strip }: { strip: { isShown(): boolean; toggle(): void } }) {
   const { state } = useViewer();
   const { span, budget, period } = frameChoices(state);
+  const { low, high } = stripBounds(state);
   const loaded = useRoute<FramesReply>("frames", {
     ...state.scope.value,
     ...frameParameters(state),
@@ -123,6 +124,12 @@ export function Frames({ strip }: { strip: { isShown(): boolean; toggle(): void 
         <Setting label="Budget in ms" value={budget} isTime />
         <Setting label="Period in ms" value={period} isTime />
         {found && <Check label="Strip" value={strip.isShown()} onChange={() => strip.toggle()} />}
+        {found && strip.isShown() && (
+          <>
+            <Setting label="from ms" value={low} isTime />
+            <Setting label="to ms" value={high} isTime />
+          </>
+        )}
         {name && name !== span.value && (
           <button class="frames-use" onClick={() => (span.value = name)}>
             <span class="name">Take {name} as the frame</span>

@@ -1,5 +1,5 @@
 import { useSignal } from "@preact/signals";
-import { frameParameters } from "../../analysis/choices";
+import { frameParameters, stripBounds, typedNanoseconds } from "../../analysis/choices";
 import { goToFrame } from "../../analysis/FrameList";
 import { type ByColumn, type FrameRow, useRows } from "../../analysis/replies";
 import {
@@ -55,6 +55,7 @@ function useFrames(whole: StripReply): FrameRow[] {
 export function Strip({ whole }: { whole: StripReply }) {
   const { state } = useViewer();
   const frames = useFrames(whole);
+  const { low, high } = stripBounds(state);
   const hovered = useSignal<{ frame: FrameRow; at: Point } | null>(null);
   const extentOf = (frame: FrameRow, width: number) => {
     const view = state.view.value;
@@ -66,8 +67,12 @@ export function Strip({ whole }: { whole: StripReply }) {
     const { ctx, width, height } = sheet;
     const colors = colorsOf(state.theme.value);
     const slowest = frames.reduce((most, { dur }) => Math.max(most, dur), 0);
-    const top = Math.min(Math.max(slowest, 1.3 * whole.budget), TALLEST * whole.budget);
-    const heightOf = (dur: number) => Math.max(Math.min(dur / top, 1) * (height - 3), 1);
+    const foot = typedNanoseconds(low.value) ?? 0;
+    const usual = Math.min(Math.max(slowest, 1.3 * whole.budget), TALLEST * whole.budget);
+    const tops = [typedNanoseconds(high.value) ?? 0, usual, slowest];
+    const top = tops.find((each) => each > foot) ?? 2 * foot;
+    const heightOf = (dur: number) =>
+      Math.max(Math.min((dur - foot) / (top - foot), 1) * (height - 3), 1);
     for (const isOver of [false, true]) {
       ctx.fillStyle = isOver ? colors.danger : colors.accent;
       ctx.globalAlpha = isOver ? 1 : 0.55;
@@ -79,6 +84,7 @@ export function Strip({ whole }: { whole: StripReply }) {
         fillSharp(sheet, from, height - heightOf(frame.dur), across, heightOf(frame.dur));
       }
     }
+    if (whole.budget < foot || whole.budget > top) return;
     const y = height - heightOf(whole.budget);
     ctx.fillStyle = colors.text;
     ctx.globalAlpha = 0.6;

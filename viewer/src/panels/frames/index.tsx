@@ -60,6 +60,12 @@ export default (state: State): Feature => {
       },
     ],
     commands: [
+      {
+        title: "Show the figures of the frames",
+        group,
+        replaces: { command: "traceglass frames", words: "The Frames panel" },
+        run: () => openPanel(state, "frames"),
+      },
       { title: "Next frame over budget", key: "r", group, enabled, run: () => goToSlowFrame(1) },
       {
         title: "Previous frame over budget",

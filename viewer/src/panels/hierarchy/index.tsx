@@ -31,7 +31,10 @@ export default (state: State): Feature => {
     panels: [{ id: "hierarchy", title: "Hierarchy", order: 20, Content: Hierarchy }],
     commands: [
       show("Show the call tree", "top-down", "h"),
-      show("Show the calls bottom-up", "bottom-up"),
+      {
+        ...show("Show the calls bottom-up", "bottom-up"),
+        replaces: { command: "traceglass tree --mode bottom-up", words: "The bottom-up hierarchy" },
+      },
       show("Show the totals of each name", "flat"),
       show("Show the calls of each frame", "frames"),
       show("Show the folded loops", "loops"),

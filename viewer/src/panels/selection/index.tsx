@@ -1,4 +1,4 @@
-import { type Feature, Notice, type State, useViewer } from "../../kit";
+import { type Feature, Notice, openPanel, type State, useViewer } from "../../kit";
 import { AreaTracks } from "./AreaTracks";
 import { Details } from "./Details";
 import { stepCommands } from "./stepping";
@@ -14,5 +14,15 @@ export default (state: State): Feature => ({
   needs: ["item"],
   panels: [{ id: "details", title: "Selection", order: 10, Content: Selection }],
   inspector: { panel: "details", shown: () => state.selected.value !== null, Content: Details },
-  commands: state.source.capabilities.has("step") ? stepCommands(state) : [],
+  commands: [
+    ...(state.source.capabilities.has("step") ? stepCommands(state) : []),
+    {
+      title: "Show what each track holds",
+      replaces: { command: "traceglass summary", words: "The Selection panel" },
+      run() {
+        state.selectedId.value = null;
+        openPanel(state, "details");
+      },
+    },
+  ],
 });

@@ -14,6 +14,7 @@ import {
 } from "../../kit";
 import { addressOf, resetView } from "../../state/address";
 import { pictureOf } from "./picture";
+import { loadSession, saveSession } from "./session";
 
 interface Saving {
   abort: AbortController;
@@ -55,6 +56,8 @@ export default function (state: State): Feature {
       enabled: () => state.source.capabilities.has("save-range"),
       run: saveRange,
     },
+    { title: "Save the session to a file", run: () => saveSession(state) },
+    { title: "Load a session from a file", run: () => loadSession(state) },
     { title: "Reset the view", run: () => resetView(state) },
   ];
 

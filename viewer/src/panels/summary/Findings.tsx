@@ -70,8 +70,22 @@ const factOf = ([key, value]: [string, unknown]): Fact => [
 ];
 
 /** Findings are also written for a terminal, with names between backticks. */
-const Prose = ({ text }: { text: string }) =>
-  text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code>{part}</code> : part));
+const Prose = ({ text, Quoted = Code }: { text: string; Quoted?: typeof Code }) =>
+  text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <Quoted text={part} /> : part));
+
+const Code = ({ text }: { text: string }) => <code>{text}</code>;
+
+/** Where the viewer can do what a command line does, a link stands in its place. */
+function CodeOrLink({ text }: { text: string }) {
+  const commands = useViewer().state.features.value.flatMap((each) => each.commands ?? []);
+  const command = commands.find(({ replaces }) => replaces?.command === text);
+  if (!command) return <Code text={text} />;
+  return (
+    <button class="link" title={text} onClick={() => command.run()}>
+      {command.replaces?.words}
+    </button>
+  );
+}
 
 function FindingRow({ finding }: { finding: Finding }) {
   const { state } = useViewer();
@@ -103,7 +117,7 @@ function FindingRow({ finding }: { finding: Finding }) {
         )}
         {advice && (
           <p class="muted">
-            <Prose text={advice} />
+            <Prose text={advice} Quoted={CodeOrLink} />
           </p>
         )}
         {open && <Facts facts={evidence.map(factOf)} />}

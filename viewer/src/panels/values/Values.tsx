@@ -19,8 +19,8 @@ interface Quantity {
   given: { track: number; layer: string } | { argument: string };
 }
 
-/** Every line on the timeline; only those of the selected tracks, if that leaves any. */
-function countersOf(state: State): Quantity[] {
+/** Every line on the timeline, and those of the selected tracks. */
+function countersOf(state: State): Record<"all" | "selected", Quantity[]> {
   const all = state.tree.value.nodes.flatMap(({ id, name, parent, track, layers }) =>
     layers
       .filter(({ kind }) => kind === "values")
@@ -33,8 +33,8 @@ function countersOf(state: State): Quantity[] {
         given: { track: id, layer: layer.name },
       })),
   );
-  const selected = all.filter(({ given }) => state.scope.value.tracks?.includes(given.track));
-  return selected.length > 0 ? selected : all;
+  const { tracks } = state.scope.value;
+  return { all, selected: all.filter(({ given }) => tracks?.includes(given.track) ?? true) };
 }
 
 export function Values() {
@@ -44,14 +44,18 @@ export function Values() {
   const smoothing = state.keep<Smoothing>("values.smoothing", "none");
   const reach = state.keep("values.reach", 10);
   const asTable = state.keep("values.table", false);
-  const counters = useMemo(() => countersOf(state), [state.tree.value, state.scope.value]);
-  const against = state.keep("values.against", counters.length > 0 ? "time" : "duration");
+  const { all, selected } = useMemo(() => countersOf(state), [state.tree.value, state.scope.value]);
+  const against = state.keep("values.against", all.length > 0 ? "time" : "duration");
   const byDuration = against.value === "duration";
+  // Against a duration, the area chooses the calls, and their value may lie on any track.
+  const counters = byDuration && selected.length === 0 ? all : selected;
+  const area = state.area.value;
 
-  const { start, end, strict } = state.scope.value;
   const spans = useRoute<{ names: string[]; name: string | null; arguments: string[] }>(
     "value-choices",
-    byDuration ? { name: chosenSpan.value || state.selected.value?.name } : null,
+    byDuration
+      ? { ...state.scope.value, name: chosenSpan.value || state.selected.value?.name }
+      : null,
   );
   const quantities: Quantity[] = [
     ...(spans.value?.arguments ?? []).map((argument) => ({
@@ -67,9 +71,7 @@ export function Values() {
   const ready = quantity && (!byDuration || span !== undefined);
   const loaded = useRoute<Reply>(
     "values",
-    ready
-      ? { ...(byDuration ? state.scope.value : { start, end, strict }), ...quantity.given, span }
-      : null,
+    ready ? { ...state.scope.value, ...quantity.given, span } : null,
   );
 
   const controls = (
@@ -147,6 +149,14 @@ export function Values() {
         <Await loaded={loaded}>{(reply) => <ValueChart reply={reply} {...settings} />}</Await>
       ) : byDuration && !spans.value ? (
         <Await loaded={spans}>{() => null}</Await>
+      ) : area && !byDuration && all.length > 0 ? (
+        <Notice title="The selected tracks have no values">
+          <button onClick={() => (state.area.value = { ...area, tracks: null })}>
+            Select this time on all tracks
+          </button>
+        </Notice>
+      ) : area && byDuration && span === undefined ? (
+        <Notice title="No finished span is selected">Widen the area, or clear it.</Notice>
       ) : (
         <Notice title="There are no values to plot">
           Record a counter, or give spans a numeric argument, such as the size of their input.
