@@ -20,14 +20,16 @@ def options_for(script: Path, given: list[str]) -> list[str]:
 
 def main(argv: list[str]) -> None:
     names = list(takewhile(lambda word: not word.startswith("-"), argv))
+    failed = []
     for name in names or sorted(
         path.stem for path in HERE.glob("*.py") if path.stem not in HELPERS
     ):
         script = HERE / f"{name}.py"
         print(f"\n## {name}\n", flush=True)
-        subprocess.run(
-            [sys.executable, script, *options_for(script, argv[len(names) :])], check=True
-        )
+        if subprocess.call([sys.executable, script, *options_for(script, argv[len(names) :])]):
+            failed.append(name)
+    if failed:
+        sys.exit(f"These benchmarks failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":
