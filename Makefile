@@ -9,13 +9,12 @@ export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
 NATIVE := $(shell find native -type f) CMakeLists.txt pyproject.toml
 C_SOURCES = $(shell find native tests benchmarks examples src -regex '.*\.\(c\|h\|cpp\|hpp\)' 2>/dev/null)
 
-.PHONY: demo test lint format bench setup compiled viewer lock clean
+.PHONY: demo test lint format bench setup system-packages compiled viewer lock clean
 
 demo: setup
 	traceglass demo $(ARGS)
 
-test: compiled viewer/node_modules/.installed
-	scripts/system-packages
+test: system-packages compiled viewer/node_modules/.installed
 	cd viewer && npm test
 	pytest -n 2 $(ARGS)
 
@@ -33,11 +32,14 @@ format: setup
 	ruff format .
 	clang-format -i $(C_SOURCES)
 
-bench: compiled
-	scripts/system-packages
+bench: system-packages compiled
 	python benchmarks/run.py $(ARGS)
 
 setup: .venv/.built
+
+# Before the build, which includes the GStreamer tracer only if it finds the headers.
+system-packages:
+	scripts/system-packages
 
 # As in an installed package, or each command that a test starts might compile our sources anew.
 compiled: setup
