@@ -8,8 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-import duckdb
-
+from traceglass.formats._sql import BIND_LATE
 from traceglass.model.tables import (
     METADATA,
     RESERVED_TABLES,
@@ -127,9 +126,7 @@ class _SourceSql:
 
 
 def _create_view(name: str, select: str) -> str:
-    # Binding reads every file's footer, and a query needs few of the views. DuckDB 1 cannot wait.
-    lazily = "" if duckdb.__version__.startswith("1.") else "WITH (defer_binding)"
-    return f"CREATE VIEW {name} {lazily} AS {select}"
+    return f"CREATE VIEW {name} {BIND_LATE} AS {select}"
 
 
 def _stored_views(timeline: Timeline) -> Iterator[str]:

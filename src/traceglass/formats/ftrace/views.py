@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-import duckdb
-
+from traceglass.formats._sql import BIND_LATE
 from traceglass.formats.ftrace import wording
 from traceglass.formats.ftrace.layouts import (
     Layout,
@@ -16,8 +15,6 @@ from traceglass.formats.ftrace.layouts import (
 )
 from traceglass.model.tables import ROW_ID_STEP
 
-# Binding a view takes milliseconds, and a trace may have hundreds.
-_LAZY = "" if duckdb.__version__.startswith("1.") else "WITH (defer_binding)"
 _COMMON_COLUMNS = ("event_id", "ts", "track_id", "common_cpu", "common_pid", "common_comm")
 
 
@@ -126,13 +123,13 @@ def _event_views(layouts: Sequence[Layout]) -> Iterator[str]:
             texts = ", ".join(map(literal, (view, own[0].system, column, sql_type)))
             listed.append(f"({texts}, {position})")
         yield f"""
-            CREATE VIEW kernel.{identifier(view)} {_LAZY} AS
+            CREATE VIEW kernel.{identifier(view)} {BIND_LATE} AS
             SELECT e.id AS event_id, e.ts, e.track_id, e.cpu AS common_cpu,
                 nullif(e.pid, -1) AS common_pid, c.name AS common_comm{columns}
             FROM {_with_comm("stored.kernel_events")}
             WHERE e.site IN ({", ".join(str(layout.site) for layout in own)})"""
     yield f"""
-        CREATE OR REPLACE VIEW kernel_fields {_LAZY} AS
+        CREATE OR REPLACE VIEW kernel_fields {BIND_LATE} AS
         FROM (VALUES {", ".join(listed)}) t(event, system, field, type, position)
         WHERE event IS NOT NULL"""
 
@@ -145,7 +142,7 @@ def make_views(rows: Rows) -> str:
             "CREATE SCHEMA kernel",
             wording.MACROS,
             *(
-                f"CREATE OR REPLACE VIEW {name} {_LAZY} AS {select}"
+                f"CREATE OR REPLACE VIEW {name} {BIND_LATE} AS {select}"
                 for name, select in views.items()
             ),
             *_event_views(layouts),
