@@ -50,7 +50,7 @@ viewer: viewer/node_modules/.installed
 
 lock: $(UV)
 	$(UV) pip compile --quiet --universal --python-version 3.10 --generate-hashes --no-header \
-	  --group build --group test --group lint --group bench pyproject.toml -o requirements.lock
+	  --extra fleet --group build --group test --group lint --group bench pyproject.toml -o requirements.lock
 
 clean:
 	rm -rf .venv .tools build viewer/node_modules
