@@ -18,11 +18,11 @@ test: system-packages compiled viewer/node_modules/.installed
 	cd viewer && npm test
 	pytest -n 2 $(ARGS)
 
-lint: setup viewer/node_modules/.installed
+lint: .venv/.synced viewer/node_modules/.installed
 	ruff check .
 	ruff format --check .
 	mypy
-	lint-imports
+	PYTHONPATH=src lint-imports
 	clang-format --dry-run -Werror $(C_SOURCES)
 	cd viewer && npm run lint
 	scripts/check-bundle
@@ -63,9 +63,11 @@ $(UV):
 	$(UV) pip sync --quiet --compile-bytecode --python .venv requirements.lock
 	touch $@
 
+# With ccache, sources are compiled one by one, so that an edit costs little.
 .venv/.built: .venv/.synced $(NATIVE)
 	$(UV) pip install --python .venv --no-deps --no-build-isolation --reinstall --editable . \
-	  -Cbuild-dir=build/dev -Ccmake.define.TRACEGLASS_WERROR=$(if $(CI),ON,OFF) -Cinstall.strip=false
+	  -Cbuild-dir=build/dev -Ccmake.define.TRACEGLASS_WERROR=$(if $(CI),ON,OFF) -Cinstall.strip=false \
+	  -Ccmake.define.TRACEGLASS_UNITY=$(if $(CMAKE_CXX_COMPILER_LAUNCHER),OFF,ON)
 	touch $@
 
 viewer/node_modules/.installed: viewer/package-lock.json | $(UV)

@@ -118,7 +118,7 @@ void bind_call_tree(nb::module_& module) {
       });
 }
 
-void bind(nb::module_& module) {
+void bind_analysis(nb::module_& module) {
   nb::exception<TooManyPaths>(module, "TooManyPaths");
   nb::class_<Range>(module, "CallRange")
       .def("__init__", [](Range* range, int64_t start, int64_t end, int fit) {
@@ -148,7 +148,7 @@ void bind(nb::module_& module) {
       });
 }
 
-const bool registered = register_bindings(bind);
+const bool has_analysis = register_bindings(bind_analysis);
 
 }  // namespace
 }  // namespace traceglass::bindings

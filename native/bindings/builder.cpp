@@ -111,7 +111,7 @@ nb::list describe_diagnostics(const Builder& builder) {
   return diagnostics;
 }
 
-void bind(nb::module_& module) {
+void bind_builder(nb::module_& module) {
   using Fields = std::vector<std::tuple<std::string, std::string, bool>>;
   nb::class_<Builder>(module, "Builder")
       .def("__init__",
@@ -189,7 +189,7 @@ void bind(nb::module_& module) {
       .def("diagnostics", describe_diagnostics);
 }
 
-const bool registered = register_bindings(bind);
+const bool has_builder = register_bindings(bind_builder);
 
 }  // namespace
 }  // namespace traceglass::bindings

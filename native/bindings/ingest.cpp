@@ -46,7 +46,7 @@ BatchSink python_sink(nb::handle sink) {
   };
 }
 
-void bind(nb::module_& module) {
+void bind_ingest(nb::module_& module) {
   module.attr("MAX_RECORD_BYTES") = kMaxRecordBytes;
   nb::class_<Decoder>(module, "Decoder")
       .def("feed",
@@ -76,7 +76,7 @@ void bind(nb::module_& module) {
           Unlocked());
 }
 
-const bool registered = register_bindings(bind);
+const bool has_ingest = register_bindings(bind_ingest);
 
 }  // namespace
 }  // namespace traceglass::bindings

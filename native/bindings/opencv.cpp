@@ -28,7 +28,7 @@ class OpenCvProcess : public opencv::Process {
   std::optional<opencv::RecordingAppender> appender_;
 };
 
-void bind(nb::module_& module) {
+void bind_opencv(nb::module_& module) {
   nb::class_<OpenCvProcess>(module, "OpenCvProcess")
       .def(nb::init<Builder&, std::string_view>(), nb::keep_alive<1, 2>())
       .def("append_to", &OpenCvProcess::append_to)
@@ -38,7 +38,7 @@ void bind(nb::module_& module) {
       .def("finish", &OpenCvProcess::close);
 }
 
-const bool registered = register_bindings(bind);
+const bool has_opencv = register_bindings(bind_opencv);
 
 }  // namespace
 }  // namespace traceglass::bindings

@@ -47,14 +47,14 @@ class RecordingCursor {
   tg_rt_cursor* cursor_;
 };
 
-void bind(nb::module_& module) {
+void bind_recording(nb::module_& module) {
   nb::class_<RecordingCursor>(module, "RecordingCursor")
       .def(nb::init<int>())
       .def("has_writers", &RecordingCursor::has_writers)
       .def("read", &RecordingCursor::read, nb::call_guard<nb::gil_scoped_release>());
 }
 
-const bool registered = register_bindings(bind);
+const bool has_recording = register_bindings(bind_recording);
 
 }  // namespace
 }  // namespace traceglass::bindings

@@ -45,7 +45,7 @@ nb::list warnings_of(const TracevisWriter& writer) {
   return warnings;
 }
 
-void bind(nb::module_& module) {
+void bind_riscv(nb::module_& module) {
   module.def("is_instruction_log",
              [](const Array<uint8_t>& head) { return riscv::looks_like_log(view_of(head)); });
   nb::class_<TracevisWriter>(module, "TracevisWriter")
@@ -59,7 +59,7 @@ void bind(nb::module_& module) {
       .def("warnings", warnings_of);
 }
 
-const bool registered = register_bindings(bind);
+const bool has_riscv = register_bindings(bind_riscv);
 
 }  // namespace
 }  // namespace traceglass::bindings

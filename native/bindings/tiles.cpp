@@ -61,7 +61,7 @@ struct Placement {
 };
 
 // The records of docs/http.md, whose labels index `sites`.
-void write_record(Bytes& out, Interner& sites, const Mark& mark, const Placement& at) {
+void write_record(Bytes& out, Interner& sites, const tiles::Mark& mark, const Placement& at) {
   for (double field : {at.time(mark.start), at.time(mark.end), at.id(mark.id)}) out.put(field);
   out.put(sites.intern(bytes_of(mark.site)));
   out.put(mark.row);
@@ -138,7 +138,7 @@ void bind_trees(nb::module_& module, const char* writer_name, const char* reader
           });
 }
 
-void bind(nb::module_& module) {
+void bind_tiles(nb::module_& module) {
   using Long = RowGroup::Optional<int64_t>;
   using Int = RowGroup::Optional<int32_t>;
   nb::class_<RowGroup>(module, "RowGroup")
@@ -151,7 +151,7 @@ void bind(nb::module_& module) {
   bind_trees<Values>(module, "ValueTreeWriter", "ValueTreeReader");
 }
 
-const bool registered = register_bindings(bind);
+const bool has_tiles = register_bindings(bind_tiles);
 
 }  // namespace
 }  // namespace traceglass::bindings

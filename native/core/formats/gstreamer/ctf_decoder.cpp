@@ -35,10 +35,10 @@ constexpr Problem kEmptyStream{
     "The datastream holds no events. GstShark writes late, so a killed run can lose them all; "
     "GST_SHARK_FILE_BUFFERING=0 prevents that"};
 
-struct Header {
+struct EventHeader {
   uint32_t id, time;
 
-  static Header read(ByteReader& in) {
+  static EventHeader read(ByteReader& in) {
     auto id = in.get<uint16_t>();
     if (id != kLongHeader) return {id ? id : UINT32_MAX, in.get<uint32_t>()};
     auto long_id = in.get<uint32_t>();
@@ -91,7 +91,7 @@ class CtfDecoder final : public Decoder {
   }
 
   Outcome read_event(ByteReader& in) {
-    Header header = Header::read(in);
+    EventHeader header = EventHeader::read(in);
     if (!in.ok()) return Outcome::cut;
     auto& [id, layout] = recent_[header.id % recent_.size()];
     if (id != header.id || !layout) {
@@ -106,7 +106,7 @@ class CtfDecoder final : public Decoder {
     return Outcome::read;
   }
 
-  Outcome find_layout(Header header, ByteReader payload) {
+  Outcome find_layout(EventHeader header, ByteReader payload) {
     const std::vector<Layout>& possible = possible_layouts(header.id);
     if (is_lost_ && header.time - static_cast<uint32_t>(now_) > kMinute) return Outcome::invalid;
     const Layout* best = nullptr;
@@ -130,7 +130,7 @@ class CtfDecoder final : public Decoder {
 
   bool is_followed_well(uint32_t time, ByteReader in) {
     for (int i = 0; i < kWitnesses; ++i) {
-      Header next = Header::read(in);
+      EventHeader next = EventHeader::read(in);
       if (!in.ok()) return true;
       if (next.time - time > (is_lost_ ? kMinute : 10 * kMinute)) return false;
       auto known = layouts_.find(next.id);
@@ -148,7 +148,7 @@ class CtfDecoder final : public Decoder {
     uint32_t step = time - before;
     if (before - time < kMinute && before - time <= now_) return now_ -= before - time, true;
     if (step > kMinute && has_events_) {
-      Header next = Header::read(following);
+      EventHeader next = EventHeader::read(following);
       if (following.ok() && next.time - before < step) {
         return diagnostics_.report_at_byte(kBadTime, position_), false;
       }
@@ -200,7 +200,7 @@ class CtfDecoder final : public Decoder {
   bool is_lost_ = false, has_events_ = false;
 };
 
-const bool registered = register_decoder<CtfDecoder>("gstshark");
+const bool has_ctf = register_decoder<CtfDecoder>("gstshark");
 
 }  // namespace
 }  // namespace traceglass::gstreamer

@@ -10,7 +10,6 @@
 namespace traceglass::gstreamer {
 namespace {
 
-constexpr size_t npos = std::string_view::npos;
 constexpr size_t kMaxLineBytes = 1 << 20;
 constexpr std::string_view kCategory = "GST_TRACER", kNoLocation = ":0::";
 constexpr std::string_view kBlanks = " \t\r";
@@ -63,7 +62,8 @@ class LogDecoder final : public Decoder {
       : builder_(context.builder), records_(context.builder) {}
 
   void feed(std::string_view bytes) override {
-    for (size_t end; (end = bytes.find('\n')) != npos; bytes.remove_prefix(end + 1)) {
+    for (size_t end; (end = bytes.find('\n')) != std::string_view::npos;
+         bytes.remove_prefix(end + 1)) {
       std::string_view line = bytes.substr(0, end);
       if (!unfinished_.empty()) line = keep(line);
       read_line(line, kBadRecord);
@@ -92,21 +92,22 @@ class LogDecoder final : public Decoder {
   void read_line(std::string_view line, const Problem& if_malformed) {
     ++line_number_;
     if (line.size() > kMaxLineBytes) return report(kLongLine);
-    if (line.find(kCategory) == npos) return report(kOtherLines);
+    if (line.find(kCategory) == std::string_view::npos) return report(kOtherLines);
     line = without_colour(line);
     // A writer that was interrupted leaves its line to run into the next one.
-    for (size_t marker = line.find(kNoLocation); marker != npos;) {
+    for (size_t marker = line.find(kNoLocation); marker != std::string_view::npos;) {
       std::string_view prefix = line.substr(0, marker);
       line.remove_prefix(marker + kNoLocation.size());
       marker = line.find(kNoLocation);
-      if (prefix.find(kCategory) == npos) continue;
+      if (prefix.find(kCategory) == std::string_view::npos) continue;
       std::string_view text = line.substr(0, marker);
-      if (marker != npos) text = text.substr(0, text.rfind(';') + 1);
+      if (marker != std::string_view::npos) text = text.substr(0, text.rfind(';') + 1);
       if (!read_record(Prefix(prefix), text)) report(if_malformed);
-      if (marker == npos) return;
+      if (marker == std::string_view::npos) return;
     }
     // What is left is the tracing system's own talk, which has a source location.
-    bool is_talk = line.find(".c:") != npos || line.find(" TRACE ") == npos;
+    bool is_talk = line.find(".c:") != std::string_view::npos ||
+                   line.find(" TRACE ") == std::string_view::npos;
     report(is_talk ? kOtherLines : if_malformed);
   }
 
@@ -127,12 +128,12 @@ class LogDecoder final : public Decoder {
   }
 
   std::string_view without_colour(std::string_view line) {
-    if (line.find('\x1b') == npos) return line;
+    if (line.find('\x1b') == std::string_view::npos) return line;
     plain_.clear();
-    for (size_t escape; (escape = line.find('\x1b')) != npos;) {
+    for (size_t escape; (escape = line.find('\x1b')) != std::string_view::npos;) {
       plain_.append(line.substr(0, escape));
       size_t last = line.find_first_not_of("[0123456789;", escape + 1);
-      line.remove_prefix(last == npos ? line.size() : last + 1);
+      line.remove_prefix(last == std::string_view::npos ? line.size() : last + 1);
     }
     return plain_.append(line);
   }
@@ -151,7 +152,7 @@ class LogDecoder final : public Decoder {
   bool is_mixed_ = false;
 };
 
-const bool registered = register_decoder<LogDecoder>("gstreamer_log");
+const bool has_log = register_decoder<LogDecoder>("gstreamer_log");
 
 }  // namespace
 }  // namespace traceglass::gstreamer

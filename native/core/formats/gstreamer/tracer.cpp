@@ -39,7 +39,7 @@ class Tracer final : public recording::Tracer {
   TracedThread* latest_thread_ = nullptr;
 };
 
-const bool registered = recording::register_tracer<Tracer>(records::kSettings, records::kLastKind);
+const bool has_tracer = recording::register_tracer<Tracer>(records::kSettings, records::kLastKind);
 
 }  // namespace
 }  // namespace traceglass::gstreamer

@@ -9,7 +9,7 @@ namespace traceglass::perfetto {
 namespace {
 
 enum AnnotationField : uint64_t {
-  kNameId = 1,
+  kKeyId = 1,
   kBool = 2,
   kUnsigned = 3,
   kInteger = 4,
@@ -18,7 +18,7 @@ enum AnnotationField : uint64_t {
   kPointer = 7,
   kNested = 8,
   kJson = 9,
-  kName = 10,
+  kKey = 10,
   kDictionaryEntry = 11,
   kArrayValue = 12,
   kStringId = 17,
@@ -66,9 +66,9 @@ void write(json::Writer& out, Interned& interned, std::string_view annotation, b
   std::string_view name;
   Field value{};
   for_each_field(annotation, [&](const Field& field) {
-    if (field.number == kName) {
+    if (field.number == kKey) {
       name = field.bytes;
-    } else if (field.number == kNameId) {
+    } else if (field.number == kKeyId) {
       name = interned.get(Interned::kAnnotationNames, field.value);
     } else {
       value = field;

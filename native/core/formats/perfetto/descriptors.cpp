@@ -5,11 +5,11 @@ namespace {
 
 enum TrackField : uint64_t {
   kUuid = 1,
-  kName = 2,
+  kTrackName = 2,
   kProcess = 3,
   kThread = 4,
   kParent = 5,
-  kCounter = 8,
+  kCounterDescriptor = 8,
   kStaticName = 10,
   kOrderRank = 12,
   kAtraceName = 13,
@@ -60,10 +60,10 @@ void Descriptors::add_track(std::string_view descriptor) {
     const uint64_t number = field.number;
     if (number == kUuid) uuid = field;
     if (number == kParent) parent = field;
-    if (number == kName || number == kStaticName || number == kAtraceName) name = field;
+    if (number == kTrackName || number == kStaticName || number == kAtraceName) name = field;
     if (number == kProcess) process = field;
     if (number == kThread) thread = field;
-    if (number == kCounter) counter = field;
+    if (number == kCounterDescriptor) counter = field;
     if (number == kOrderRank) rank = field;
   });
 

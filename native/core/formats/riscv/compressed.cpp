@@ -17,10 +17,10 @@ uint32_t r_type(Opcode opcode, uint32_t funct3, uint32_t funct7, uint32_t rd, ui
 }
 
 // In both quadrants with loads and stores, the low bits of funct3 say what is moved.
-struct Access {
+struct MemoryAccess {
   bool is_float, is_double;
 
-  Access(uint32_t funct3, int xlen)
+  MemoryAccess(uint32_t funct3, int xlen)
       : is_float(funct3 % 4 == 1 || (funct3 % 4 == 3 && xlen == 32)),
         is_double(funct3 % 4 == 1 || (funct3 % 4 == 3 && xlen == 64)) {}
 
@@ -70,7 +70,7 @@ uint32_t quadrant0(uint32_t c, uint32_t funct3, int xlen) {
     return offset ? i_type(kOpImm, 0, data, kSp, offset) : 0;
   }
   if (funct3 == 4) return 0;
-  const Access access(funct3, xlen);
+  const MemoryAccess access(funct3, xlen);
   const uint32_t offset =
       bits(c, 12, 10, 3) |
       (access.is_double ? bits(c, 6, 5, 6) : bits(c, 6, 6, 2) | bits(c, 5, 5, 6));
@@ -108,7 +108,7 @@ uint32_t quadrant2(uint32_t c, uint32_t funct3, int xlen) {
     if (rs2) return r_type(kOp, 0, 0, rd, high_bit ? rd : 0, rs2);
     return rd ? i_type(kJalr, 0, high_bit, rd, 0) : high_bit ? uint32_t{kEbreak} : 0;
   }
-  const Access access(funct3, xlen);
+  const MemoryAccess access(funct3, xlen);
   if (funct3 < 4) {
     const uint32_t offset = access.is_double ? bits(c, 6, 5, 3) | bits(c, 4, 2, 6)
                                              : bits(c, 6, 4, 2) | bits(c, 3, 2, 6);

@@ -9,8 +9,8 @@
 namespace traceglass::riscv {
 namespace {
 
-constexpr Problem kTimeGoesBack{"time_goes_back", Severity::warning,
-                                "Time goes back; the instruction before has no duration"};
+constexpr Problem kOutOfOrder{"time_goes_back", Severity::warning,
+                              "Time goes back; the instruction before has no duration"};
 
 // Without its quotes.
 std::string escaped(std::string_view text) {
@@ -70,7 +70,7 @@ void TracevisWriter::read(const Line& line) {
   const int64_t cycle = has_cycles(layout) ? line.cycle : core.form ? core.cycle + 1 : 0;
   const int64_t time = has_time(layout) ? line.time : cycle;
   if (core.form) {
-    if (time < core.time) diagnostics_.report(kTimeGoesBack);
+    if (time < core.time) diagnostics_.report(kOutOfOrder);
     write(core, std::max<int64_t>(time - core.time, 0));
   }
   core.form = line.form;

@@ -231,7 +231,7 @@ class DatDecoder : public Decoder {
   std::vector<std::unique_ptr<EventType>> types_;
 };
 
-const bool registered = register_decoder<DatDecoder>("ftrace-dat");
+const bool has_dat = register_decoder<DatDecoder>("ftrace-dat");
 
 }  // namespace
 }  // namespace traceglass::ftrace

@@ -74,7 +74,7 @@ void EventFormat::add_field(Text line) {
   Source source{static_cast<size_t>(*offset), static_cast<size_t>(*size)};
   source.is_signed = number_after(line, "signed:") == 1;
   const bool is_array = type.ends_with(']') && contains(type, "[");
-  const auto length = is_array ? number_after(type.substr(type.rfind('[')), "[") : std::nullopt;
+  const int64_t length = is_array ? number_after(type.substr(type.rfind('[')), "[").value_or(0) : 0;
   if (is_array) type = type.substr(0, type.rfind('['));
   const Text name = take_last_while(type, is_word);
   if (name.starts_with("common_") && is_number_size(source.size)) {
@@ -90,8 +90,8 @@ void EventFormat::add_field(Text line) {
   FieldType result =
       source.size == 8 && !source.is_signed ? FieldType::unsigned64 : FieldType::integer;
   if (is_array || source.place != Place::fixed || !is_number_size(source.size)) {
-    source.element_size = length > 0 && source.size && source.size % *length == 0
-                              ? source.size / *length
+    source.element_size = length > 0 && source.size && source.size % length == 0
+                              ? source.size / length
                               : size_of_type(type, long_size_);
     if (!is_number_size(source.element_size)) source.element_size = 1, source.is_signed = false;
     const bool is_text =

@@ -115,7 +115,7 @@ class TextDecoder : public Decoder {
   int64_t line_number_ = 0;
 };
 
-const bool registered = register_decoder<TextDecoder>("ftrace-text");
+const bool has_text = register_decoder<TextDecoder>("ftrace-text");
 
 }  // namespace
 }  // namespace traceglass::ftrace

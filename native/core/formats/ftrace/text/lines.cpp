@@ -9,8 +9,9 @@ constexpr Problem kForeignLine{"unreadable_line", Severity::warning,
                                "A line is no event of a kernel trace and was skipped"};
 constexpr Problem kLogLine{"other_log_line", Severity::info,
                            "A line of the kernel's log is no event and was skipped"};
-constexpr Problem kOverwritten{"events_overwritten", Severity::warning,
-                               "The buffer was too small, so its oldest events were overwritten"};
+constexpr Problem kOverwrittenLines{
+    "events_overwritten", Severity::warning,
+    "The buffer was too small, so its oldest events were overwritten"};
 constexpr Problem kNoTimes{
     "times_assumed", Severity::info,
     "The calls have no times, so they were laid end to end on each CPU; their durations are "
@@ -69,7 +70,7 @@ void Lines::read_header(Text line) {
     const auto kept = take_number<uint64_t>(line),
                written = take(line, "/") ? take_number<uint64_t>(line) : kept;
     if (kept && written > kept) {
-      builder_.diagnostics.report(kOverwritten, {},
+      builder_.diagnostics.report(kOverwrittenLines, {},
                                   static_cast<int64_t>((*written - *kept) & (INT64_MAX >> 8)));
     }
     if (contains(line, "#P:")) builder_.metadata["cpus"] = after(line, "#P:");
