@@ -20,6 +20,9 @@ Traces = Annotated[
 OutputFormat = Annotated[
     Literal["table", "json", "csv"], Parameter(name="--format", help="How to print the result.")
 ]
+Overwrite = Annotated[
+    bool, Parameter(name=["--overwrite", "--force"], help="Replace the output if it exists.")
+]
 
 
 @Parameter(name="*", group=_READING)
