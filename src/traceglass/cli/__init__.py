@@ -1,35 +1,26 @@
 """The command line. Each module in `verbs` is one verb, and holds a function of its name."""
 
+from __future__ import annotations
+
 import gc
 import os
-import pkgutil
-import signal
 import sys
-from importlib import import_module
-from pathlib import Path
-from typing import NoReturn
 
 from traceglass import __version__
+from traceglass.cli.overview import overview, verb_modules
 from traceglass.model.errors import TraceglassError
-from traceglass.model.text import printable
 
-_HELP = """Record, read, show and explain performance traces.
+TYPE_CHECKING = False  # `typing` takes longer to load than `--help` takes to run
+if TYPE_CHECKING:
+    from typing import NoReturn
 
-```
-traceglass demo
-traceglass view trace.json.gz
-traceglass summary trace.json.gz
-traceglass query trace.json.gz "SELECT name, sum(dur) FROM spans GROUP BY name"
-```
-
-`--include-dir`, `--cmake-dir` and `--pkgconfig-dir` print where the C and C++ recorder is.
-"""
 _FOLDER_FLAGS = {
     "--include-dir": "include",
     "--cmake-dir": "share/cmake/traceglass",
     "--pkgconfig-dir": "share/pkgconfig",
 }
 _BAD_USAGE_OR_INPUT = 2
+_INTERRUPTED = 130
 
 
 def _run(arguments: list[str]) -> int:
@@ -42,40 +33,53 @@ def _run(arguments: list[str]) -> int:
         print(installed_path(_FOLDER_FLAGS[arguments[0]]))
         return 0
 
-    from cyclopts import App, CycloptsError, Parameter
+    if arguments and arguments[0] not in ("--help", "-h", "help"):
+        return _run_verb(arguments)
+    if arguments[1:]:
+        return _run_verb([*arguments[1:], "--help"])
+    print(overview())
+    return 0
 
-    app = App(
-        name="traceglass",
-        help=_HELP,
-        version=f"traceglass {__version__}",
-        default_parameter=Parameter(negative=()),
-        result_action="return_value",
-        suppress_keyboard_interrupt=False,
-    )
-    # A trailing underscore lets a verb be called `import`.
-    modules = {
-        m.name.rstrip("_").replace("_", "-"): m.name
-        for m in pkgutil.iter_modules([str(Path(__file__).with_name("verbs"))])
-    }
-    for verb in [arguments[0]] if arguments and arguments[0] in modules else modules:
-        module = import_module(f"traceglass.cli.verbs.{modules[verb]}")
-        app.command(getattr(module, modules[verb]), name=verb)
+
+def _run_verb(arguments: list[str]) -> int:
+    verb, verbs = arguments[0], verb_modules()
+    if verb not in verbs:
+        return _fail(f"there is no verb {verb}. {_hint(verb, list(verbs))}")
+
+    import signal
+
+    from cyclopts import CycloptsError
+
+    from traceglass.cli.app import make_app
+
+    # So that `kill` also removes what is half written.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        status = app(arguments, exit_on_error=False, print_error=False)
+        status = make_app([verb])(arguments, exit_on_error=False, print_error=False)
     except CycloptsError as error:
-        verb = f" {arguments[0]}" if arguments[0] in modules else ""
-        return _fail(f"{error} See `traceglass{verb} --help`.")
+        return _fail(f"{error} See `traceglass {verb} --help`.")
     return status if isinstance(status, int) else 0
 
 
+def _hint(typed: str, verbs: list[str]) -> str:
+    from difflib import get_close_matches
+    from shlex import quote
+
+    if close := get_close_matches(typed, verbs, n=1):
+        return f"Did you mean `{close[0]}`?"
+    if os.path.exists(typed):  # noqa: PTH110
+        return f"To open that trace, run `traceglass view {quote(typed)}`"
+    return "`traceglass --help` lists them"
+
+
 def _fail(message: str) -> int:
+    from traceglass.model.text import printable
+
     print("traceglass:", printable(message, keep="\n"), file=sys.stderr)
     return _BAD_USAGE_OR_INPUT
 
 
 def main() -> NoReturn:
-    # So that `kill` also removes what is half written.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     gc.set_threshold(100_000)  # loading modules makes many objects and no garbage
     try:
         status = _run(sys.argv[1:])
@@ -84,7 +88,7 @@ def main() -> NoReturn:
         status = _fail(str(error))
     except KeyboardInterrupt:
         print("traceglass: interrupted", file=sys.stderr)
-        status = 128 + signal.SIGINT
+        status = _INTERRUPTED
     except MemoryError:
         status = _fail("out of memory. Fewer --threads need less")
     except OSError as error:

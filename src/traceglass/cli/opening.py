@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,7 @@ from traceglass.cli.options import Reading, Serving
 from traceglass.model.errors import UsageError
 
 if TYPE_CHECKING:
-    from traceglass.store.session import Session
+    from traceglass.store.session import OpenOptions, Session
 
 
 def _offsets(written: Sequence[str]) -> dict[int | str, int | str]:
@@ -24,6 +25,26 @@ def _offsets(written: Sequence[str]) -> dict[int | str, int | str]:
             raise UsageError(f"--offset {each} names no source. Write it as in gpu.json=-3ms")
         offsets[source] = time
     return offsets
+
+
+def open_options(reading: Reading) -> OpenOptions:
+    from traceglass.model.paths import user_path
+    from traceglass.model.reader_options import ReaderOptions
+    from traceglass.model.selection import Selection
+    from traceglass.store.session import OpenOptions
+
+    selection = Selection(
+        reading.start, reading.end, tuple(reading.track), _offsets(reading.offset)
+    )
+    reader = ReaderOptions(
+        elf=user_path(reading.elf) if reading.elf else None,
+        time_unit=reading.time_unit,
+        clock_period=reading.clock_period,
+        rows=reading.rows,
+        label=reading.label,
+        inline_frames=reading.inline_frames,
+    )
+    return OpenOptions(selection, reading.input_format, reading.threads, reader=reader)
 
 
 @contextmanager
@@ -39,28 +60,14 @@ def opened(
     # NumPy's threads for linear algebra would spin for a while on the cores that an import needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from traceglass.cli.progress import progress_bar
-    from traceglass.model.paths import user_path
-    from traceglass.model.reader_options import ReaderOptions
-    from traceglass.model.selection import Selection
-    from traceglass.store.session import OpenOptions, Session
+    from traceglass.store.session import Session
 
     for trace in traces:
         if trace.startswith("-") and trace != "-" and not Path(trace).exists():
             raise UsageError(f"there is no option {trace}; --help lists them")
-    selection = Selection(
-        reading.start, reading.end, tuple(reading.track), _offsets(reading.offset)
-    )
-    reader = ReaderOptions(
-        elf=user_path(reading.elf) if reading.elf else None,
-        time_unit=reading.time_unit,
-        clock_period=reading.clock_period,
-        rows=reading.rows,
-        label=reading.label,
-        inline_frames=reading.inline_frames,
-    )
     with progress_bar() as progress:
-        options = OpenOptions(
-            selection, reading.input_format, reading.threads, follow, workspace, progress, reader
+        options = replace(
+            open_options(reading), follow=follow, workspace=workspace, progress=progress
         )
         session = Session(traces, options)
     try:

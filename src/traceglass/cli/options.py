@@ -1,7 +1,8 @@
 """The options that mean the same on every verb."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Group, Parameter
 
@@ -9,8 +10,14 @@ _READING = Group.create_ordered("Reading and selecting")
 _INSTRUCTIONS = Group.create_ordered("Reading instruction traces")
 _SERVING = Group.create_ordered("Serving")
 
+# Shells complete file names for a Path, but the text must arrive as typed: it may be `-` or a URL.
+if TYPE_CHECKING:
+    FileName = str
+else:
+    FileName = Annotated[Path, Parameter(converter=lambda _, tokens: tokens[0].value)]
+
 Traces = Annotated[
-    str,
+    FileName,
     Parameter(
         name="TRACE",
         allow_leading_hyphen=True,
@@ -20,6 +27,8 @@ Traces = Annotated[
 OutputFormat = Annotated[
     Literal["table", "json", "csv"], Parameter(name="--format", help="How to print the result.")
 ]
+# Verbs call it `top` or `limit`; users need not remember which.
+ROW_COUNT = Parameter(name=["--limit", "--top"])
 Overwrite = Annotated[
     bool, Parameter(name=["--overwrite", "--force"], help="Replace the output if it exists.")
 ]
@@ -48,7 +57,7 @@ class Reading:
     input_format: str | None = None
     """Read the traces as this format instead of detecting it."""
 
-    elf: Annotated[str | None, Parameter(group=_INSTRUCTIONS)] = None
+    elf: Annotated[FileName | None, Parameter(group=_INSTRUCTIONS)] = None
     """The program that ran, for its functions and source lines."""
 
     time_unit: Annotated[str | None, Parameter(group=_INSTRUCTIONS)] = None
@@ -82,7 +91,7 @@ class Serving:
     no_browser: bool = False
     """Only print the address."""
 
-    sources: Annotated[list[str], Parameter(show_default=False, json_list=False)] = field(
+    sources: Annotated[list[FileName], Parameter(show_default=False, json_list=False)] = field(
         default_factory=list
     )
     """A folder of the program's source files, for the viewer to show. Repeatable."""

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from traceglass.cli.opening import opened
-from traceglass.cli.options import DEFAULT_READING, OutputFormat, Reading, Traces
+from traceglass.cli.options import DEFAULT_READING, FileName, OutputFormat, Reading, Traces
 from traceglass.cli.output import write_csv
 from traceglass.model.errors import UsageError
 
@@ -15,7 +15,7 @@ def annotate(
     *traces: Traces,
     function: str | None = None,
     show: Literal["both", "source", "assembly"] = "both",
-    sources: Annotated[list[str] | None, Parameter(json_list=False)] = None,
+    sources: Annotated[list[FileName] | None, Parameter(json_list=False)] = None,
     output_format: OutputFormat = "table",
     reading: Reading = DEFAULT_READING,
 ) -> None:

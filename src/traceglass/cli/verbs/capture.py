@@ -13,7 +13,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from traceglass.cli.options import OutputFormat
+from traceglass.cli.options import FileName, OutputFormat, Overwrite
 from traceglass.cli.output import write_csv
 from traceglass.live.address import parse_address
 from traceglass.live.program import Program, Site, parse_switches
@@ -27,13 +27,13 @@ def capture(
     address: Annotated[str, Parameter(name="HOST[:PORT]")],
     /,
     *,
-    output: Annotated[str | None, Parameter(name=["--output", "-o"])] = None,
+    output: Annotated[FileName | None, Parameter(name=["--output", "-o"])] = None,
     token: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     duration: str | None = None,
     sites: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     list_sites: bool = False,
     output_format: OutputFormat = "table",
-    overwrite: bool = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Record from a running program, or list and switch its call sites.
 
@@ -56,7 +56,6 @@ def capture(
         sites: Switch call sites first, by name or category: a,-b,c/ switches a on and b off, and
             skips what is nested in c. They stay so after the capture.
         list_sites: Print the program's call sites.
-        overwrite: Replace the file if it exists.
     """
     from traceglass.live.connecting import connect
 

@@ -4,7 +4,7 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
 from traceglass.cli.opening import opened
-from traceglass.cli.options import DEFAULT_READING, OutputFormat, Reading
+from traceglass.cli.options import DEFAULT_READING, FileName, OutputFormat, Reading
 from traceglass.cli.output import write_csv
 from traceglass.model.errors import UsageError
 from traceglass.model.text import printable
@@ -35,8 +35,8 @@ def _flat(comparison: "Comparison") -> list[list[object]]:
 
 
 def diverge(
-    base: str,
-    new: str,
+    base: FileName,
+    new: FileName,
     /,
     *,
     context: int = 5,

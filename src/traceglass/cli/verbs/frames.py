@@ -6,7 +6,7 @@ from cyclopts import Parameter, validators
 
 from traceglass.cli.edges import DEFAULT_EDGES, Edges
 from traceglass.cli.opening import opened
-from traceglass.cli.options import DEFAULT_READING, OutputFormat, Reading, Traces
+from traceglass.cli.options import DEFAULT_READING, ROW_COUNT, OutputFormat, Reading, Traces
 from traceglass.cli.output import write_table
 from traceglass.model.text import printable
 
@@ -16,7 +16,7 @@ def frames(
     span: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     budget: str | None = None,
     period: str | None = None,
-    top: Annotated[int, Parameter(validator=validators.Number(gte=0, lte=1000))] = 3,
+    top: Annotated[int, ROW_COUNT, Parameter(validator=validators.Number(gte=0, lte=1000))] = 3,
     edges: Edges = DEFAULT_EDGES,
     output_format: OutputFormat = "table",
     reading: Reading = DEFAULT_READING,

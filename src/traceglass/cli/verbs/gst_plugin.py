@@ -4,7 +4,7 @@ from traceglass.model.errors import UsageError
 
 
 def gst_plugin(*, install: bool = False) -> None:
-    """Print the folder of the GStreamer tracer, which is built first if need be.
+    """Print the folder of the GStreamer tracer, built first if need be.
 
     ```
     GST_PLUGIN_PATH=$(traceglass gst-plugin) GST_TRACERS=traceglass ./app

@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from traceglass.cli.opening import opened
-from traceglass.cli.options import DEFAULT_READING, Reading, Traces
+from traceglass.cli.options import DEFAULT_READING, Overwrite, Reading, Traces
 from traceglass.model.errors import UsageError
 from traceglass.model.paths import user_path
 from traceglass.model.text import printable
@@ -15,7 +15,7 @@ from traceglass.model.text import printable
 def import_(
     *traces: Traces,
     output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
-    force: bool = False,
+    overwrite: Overwrite = False,
     reading: Reading = DEFAULT_READING,
 ) -> None:
     """Write traces as a store, which is small and opens at once.
@@ -27,7 +27,6 @@ def import_(
 
     Args:
         output: The store to write; by default the trace's name with .tg, in the current folder.
-        force: Replace a store of that name.
     """
     from traceglass.store.staging import check_target
 
@@ -39,10 +38,10 @@ def import_(
         name = re.sub(r"\.(gz|xz|zst|bz2)$", "", Path(traces[0]).resolve().name)
         output = Path(f"{Path(name).stem}.tg")
     output = user_path(output)
-    check_target(output, overwrite=force)
+    check_target(output, overwrite=overwrite)
     with opened(traces, reading, workspace=output.absolute().parent) as session:
         from traceglass.store.saving import save
 
-        save(session.timeline, output, overwrite=force)
+        save(session.timeline, output, overwrite=overwrite)
     megabytes = sum(file.stat().st_size for file in output.glob("*/*")) / 1e6
     print(printable(f"Wrote {output} ({megabytes:.1f} MB)."), file=sys.stderr)

@@ -1,6 +1,8 @@
+from typing import Annotated
+
 from traceglass.cli.edges import DEFAULT_EDGES, Edges
 from traceglass.cli.opening import opened
-from traceglass.cli.options import DEFAULT_READING, OutputFormat, Reading, Traces
+from traceglass.cli.options import DEFAULT_READING, ROW_COUNT, OutputFormat, Reading, Traces
 from traceglass.cli.output import write_table
 
 _TABLE_ROWS = 200
@@ -8,7 +10,7 @@ _TABLE_ROWS = 200
 
 def loops(
     *traces: Traces,
-    limit: int | None = None,
+    limit: Annotated[int | None, ROW_COUNT] = None,
     edges: Edges = DEFAULT_EDGES,
     output_format: OutputFormat = "table",
     reading: Reading = DEFAULT_READING,

@@ -1,8 +1,8 @@
 import json
-from typing import Literal
+from typing import Annotated, Literal
 
 from traceglass.cli.opening import opened
-from traceglass.cli.options import DEFAULT_READING, OutputFormat, Reading, Traces
+from traceglass.cli.options import DEFAULT_READING, ROW_COUNT, OutputFormat, Reading, Traces
 from traceglass.cli.output import write_csv
 from traceglass.model.errors import UsageError
 
@@ -14,7 +14,7 @@ def profile(
     by: Literal[
         "function", "inlined", "line", "instruction", "mnemonic", "class", "core"
     ] = "function",
-    top: int | None = None,
+    top: Annotated[int | None, ROW_COUNT] = None,
     output_format: OutputFormat = "table",
     reading: Reading = DEFAULT_READING,
 ) -> None:

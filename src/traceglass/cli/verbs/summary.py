@@ -5,13 +5,13 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from traceglass.cli.opening import opened
-from traceglass.cli.options import DEFAULT_READING, OutputFormat, Reading, Traces
+from traceglass.cli.options import DEFAULT_READING, ROW_COUNT, OutputFormat, Reading, Traces
 from traceglass.cli.output import write_csv
 
 
 def summary(
     *traces: Traces,
-    top: Annotated[int, Parameter(validator=validators.Number(gte=1, lt=2**31))] = 15,
+    top: Annotated[int, ROW_COUNT, Parameter(validator=validators.Number(gte=1, lt=2**31))] = 15,
     output_format: OutputFormat = "table",
     reading: Reading = DEFAULT_READING,
 ) -> None:

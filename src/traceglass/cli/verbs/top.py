@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter, validators
 
 from traceglass.cli.opening import opened
-from traceglass.cli.options import OutputFormat, Reading
+from traceglass.cli.options import ROW_COUNT, FileName, OutputFormat, Reading
 from traceglass.cli.output import write_csv
 from traceglass.live.address import Address, parse_address
 from traceglass.model.errors import InputError, UsageError
@@ -29,14 +29,14 @@ _SCREEN_ROWS = 500
 
 
 def top(
-    source: Annotated[str, Parameter(name="PATH|HOST:PORT", allow_leading_hyphen=True)],
+    source: Annotated[FileName, Parameter(name="PATH|HOST:PORT", allow_leading_hyphen=True)],
     /,
     *,
     token: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     window: str = "5s",
     interval: str = "1s",
     updates: _Count = None,
-    top: _Count = None,
+    top: Annotated[_Count, ROW_COUNT] = None,
     output_format: OutputFormat = "table",
     input_format: str | None = None,
     threads: int | None = None,

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from traceglass.cli.options import FileName
 from traceglass.cli.output import write_data
 from traceglass.model.diagnostics import Diagnostic
 from traceglass.model.errors import UsageError
@@ -28,14 +29,15 @@ def _is_elf(argument: str) -> bool:
 
 def tracevis(
     *arguments: Annotated[
-        str, Parameter(name="BINARY TRACE…", help="The program's ELF, and the log of each core.")
+        FileName,
+        Parameter(name="BINARY TRACE…", help="The program's ELF, and the log of each core."),
     ],
     enclosing: Annotated[bool, Parameter(name=["-i", "--enclosing"])] = False,
     label_by_pc: Annotated[bool, Parameter(name=["-p", "--label-by-pc"])] = False,
     text: Annotated[bool, Parameter(name=["-t", "--text"])] = False,
     gvsoc: Annotated[bool, Parameter(name=["-g", "--gvsoc"])] = False,
 ) -> None:
-    """Print instruction logs as tracevis's parse.pl does: as Chrome JSON, or as enriched text.
+    """Print instruction logs as parse.pl does: as JSON or enriched text.
 
     It is for scripts that expect that output. `traceglass view --elf` opens the logs themselves.
 

@@ -4,7 +4,7 @@ from cyclopts import Parameter
 
 from traceglass.cli.edges import DEFAULT_EDGES, Edges
 from traceglass.cli.opening import opened
-from traceglass.cli.options import DEFAULT_READING, OutputFormat, Reading, Traces
+from traceglass.cli.options import DEFAULT_READING, ROW_COUNT, OutputFormat, Reading, Traces
 from traceglass.cli.output import write_table
 
 _TABLE_ROWS = 50
@@ -18,7 +18,7 @@ def tree(
     per_thread: bool = False,
     samples: bool = False,
     depth: int | None = None,
-    limit: int | None = None,
+    limit: Annotated[int | None, ROW_COUNT] = None,
     columns: str | None = None,
     edges: Edges = DEFAULT_EDGES,
     output_format: OutputFormat = "table",
