@@ -185,8 +185,9 @@ class RecordingDecoder : public Decoder {
 
   // Nothing is missed if the buffer that was being copied is still there.
   void report_if_missed(const Held& torn) {
-    auto [first, last] = std::ranges::equal_range(
-        buffers_, place_of(torn.block), {}, [](const Held& held) { return place_of(held.block); });
+    auto place = [](const Held& held) { return place_of(held.block); };
+    const auto first = std::ranges::lower_bound(buffers_, place(torn), {}, place),
+               last = std::ranges::upper_bound(buffers_, place(torn), {}, place);
     uint64_t bytes = (torn.block.published & UINT32_MAX) * 8;
     bool is_kept =
         torn.block.kind == TG_RT_BLOCK_BUFFER

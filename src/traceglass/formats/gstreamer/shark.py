@@ -59,10 +59,14 @@ def _declaration(block: str) -> str | None:
     return " ".join(words)
 
 
-def _declarations(folder: Path | None, builder: Builder) -> str:
+def declarations(metadata: str) -> list[str | None]:
+    return [_declaration(block) for block in re.split(r"\bevent\s*\{", metadata)[1:]]
+
+
+def _read_metadata(folder: Path | None, builder: Builder) -> str:
     content = folder and _start_of(folder / "metadata", _MAX_TEXT_BYTES)
     text = (content or b"").decode(errors="replace")
-    lines = [_declaration(block) for block in re.split(r"\bevent\s*\{", text)[1:]]
+    lines = declarations(text)
     if not lines or None in lines or not text.rstrip().endswith("};"):
         state = "missing" if content is None else "cut short or damaged" if content else "empty"
         builder.report(
@@ -89,7 +93,7 @@ def read_shark(source: Input, builder: Builder) -> None:
         source = Input(folder / "datastream", source.name, source._scratch, source._progress)
     if folder:
         _add_graphs(folder, builder)
-    decoder = make_decoder("gstshark", builder, events=_declarations(folder, builder))
+    decoder = make_decoder("gstshark", builder, events=_read_metadata(folder, builder))
     for piece in source.pieces():
         decoder.feed(piece)
     decoder.finish()

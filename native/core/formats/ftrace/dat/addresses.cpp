@@ -22,7 +22,8 @@ void Addresses::load_symbols() {
   if (!std::ranges::is_sorted(symbols_, {}, &Symbol::address)) {
     std::ranges::stable_sort(symbols_, {}, &Symbol::address);
   }
-  symbols_.erase(std::ranges::unique(symbols_, {}, &Symbol::address).begin(), symbols_.end());
+  auto are_aliases = [](const Symbol& a, const Symbol& b) { return a.address == b.address; };
+  symbols_.erase(std::unique(symbols_.begin(), symbols_.end(), are_aliases), symbols_.end());
   symbols_.insert(symbols_.begin(), {0, {}});
   symbols_.push_back({UINT64_MAX, {}});
 }

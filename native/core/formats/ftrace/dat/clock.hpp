@@ -27,7 +27,8 @@ class TimeCorrection {
     for (auto& readings : guest_) {
       for (Reading& reading : readings) reading.fraction_bits = in.number(8) & 63;  // or absent
       std::ranges::stable_sort(readings, {}, &Reading::time);
-      readings.erase(std::ranges::unique(readings, {}, &Reading::time).begin(), readings.end());
+      auto coincide = [](const Reading& a, const Reading& b) { return a.time == b.time; };
+      readings.erase(std::unique(readings.begin(), readings.end(), coincide), readings.end());
     }
   }
   bool is_guest() const { return !guest_.empty(); }
