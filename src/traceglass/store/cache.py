@@ -1,5 +1,6 @@
 """Imports of raw traces, kept so that a second opening is instant."""
 
+import fcntl
 import hashlib
 import os
 import re
@@ -16,6 +17,9 @@ from traceglass.store.staging import remove, remove_if_unused
 
 _DEFAULT_MEGABYTES = 10_000
 _ENTRY_NAME = re.compile(r"[0-9a-f]{32}\.tg")
+_TALLY = ".size"
+_TALLY_DIGITS = 20
+_FEW_ENTRIES = 16  # these are weighed in no time, and need no tally
 
 
 def cache_folder() -> Path:
@@ -32,23 +36,38 @@ def cache_folder() -> Path:
     return Path(tempfile.gettempdir())
 
 
-def entry_for(path: Path, input_format: str | None, options: ReaderOptions) -> Path | None:
-    """Where the import of a trace is kept. It changes with the trace and with the readers."""
-    folder = cache_folder()
-    # Anyone could plant an entry in the shared temporary folder, and a pipe has no identity.
-    if folder == Path(tempfile.gettempdir()) or not (path.is_file() or path.is_dir()):
-        return None
+def is_shared(folder: Path) -> bool:
+    """Anyone could plant a file in the temporary folder, so nothing is kept there."""
+    return folder == Path(tempfile.gettempdir())
+
+
+def digest(key: object) -> str:
+    return hashlib.sha256(ascii(key).encode()).hexdigest()[:32]
+
+
+def content_key(path: Path) -> str:
+    """It changes whenever a file of the trace does."""
     files = sorted(path.rglob("*")) if path.is_dir() else [path, *companions_of(path)]
+    return digest((path.name, [_identity(file) for file in files]))
+
+
+def reading_key(input_format: str | None, options: ReaderOptions) -> str:
+    """It changes with the readers and with what they are told."""
     key = (
         __version__,
         _identity(Path(_native.__file__)),
         [(name, each.version) for name, each in all_formats().items()],
         input_format,
         [_identity(each) if isinstance(each, Path) else each for each in vars(options).values()],
-        path.name,
-        [_identity(file) for file in files],
     )
-    return folder / f"{hashlib.sha256(ascii(key).encode()).hexdigest()[:32]}.tg"
+    return digest(key)
+
+
+def entry_for(content: str, input_format: str | None, options: ReaderOptions) -> Path | None:
+    """Where the import of a trace is kept, given a key that changes with its content."""
+    folder = cache_folder()
+    name = f"{digest((content, reading_key(input_format, options)))}.tg"
+    return None if is_shared(folder) else folder / name
 
 
 def _identity(file: Path) -> tuple[object, ...]:
@@ -80,18 +99,52 @@ def mark_used(entry: Path) -> None:
         os.utime(entry)
 
 
-def evict(folder: Path) -> None:
-    """Removes the least recently used entries that nobody has open, down to the size cap."""
+def size_cap() -> int:
     written = os.environ.get("TRACEGLASS_CACHE_MB") or str(_DEFAULT_MEGABYTES)
     if not written.isdecimal():
         raise UsageError(f"TRACEGLASS_CACHE_MB is {written!r}; give a whole number of megabytes")
+    return int(written) * 10**6
+
+
+def make_room(folder: Path, newcomer: Path) -> None:
+    """Counts a store that is about to become an entry, and keeps the cache under its size cap.
+
+    Weighing every entry for each import would be quadratic, so a file holds a running total. It is
+    never too low for long, and one that is too high only brings the next weighing forward.
+    """
+    cap, size, tally = size_cap(), _size(newcomer), folder / _TALLY
+    with suppress(OSError, ValueError), tally.open("r+b", buffering=0) as file:
+        with suppress(OSError):  # some network file systems have no locks
+            fcntl.flock(file, fcntl.LOCK_EX)
+        if 0 <= (total := int(file.read(_TALLY_DIGITS)) + size) <= cap:
+            os.pwrite(file.fileno(), b"%*d" % (_TALLY_DIGITS, total), 0)
+            return
+    sizes = _evict(folder, cap - size)
+    with suppress(OSError):
+        if len(sizes) > _FEW_ENTRIES:
+            tally.write_bytes(b"%*d" % (_TALLY_DIGITS, sum(sizes) + size))
+        else:
+            tally.unlink()
+
+
+def _size(store: Path) -> int:
+    return sum(file.stat().st_size for file in store.glob("*/*"))
+
+
+def _evict(folder: Path, room: int) -> list[int]:
+    """Removes the least recently used entries that nobody has open; gives the sizes of the rest."""
     entries = []
     for entry in folder.iterdir():
         with suppress(OSError):  # another process may be evicting too
             if _ENTRY_NAME.fullmatch(entry.name):
-                size = sum(file.stat().st_size for file in entry.glob("*/*"))
-                entries.append((entry.stat().st_mtime, size, entry))
-    excess = sum(size for _, size, _ in entries) - int(written) * 10**6
+                entries.append((entry.stat().st_mtime, _size(entry), entry))
+    total = sum(size for _, size, _ in entries)
+    # With a tenth to spare, a full cache is not weighed again by the very next import.
+    excess = total - room * 9 // 10 if total > room else 0
+    kept = []
     for _, size, entry in sorted(entries):
         if excess > 0 and remove_if_unused(entry):
             excess -= size
+        else:
+            kept.append(size)
+    return kept

@@ -1,9 +1,9 @@
 """SQL over a timeline, through DuckDB."""
 
 import json
-import tempfile
+import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from traceglass.model.cancelling import stopped_by
 from traceglass.model.errors import QueryError
 from traceglass.store.cache import give_up_on
 from traceglass.store.files import reading
+from traceglass.store.staging import temporary_folder
 from traceglass.store.timeline import Timeline
 from traceglass.store.views import file_pattern, literal, view_statements
 
@@ -22,6 +23,25 @@ from traceglass.store.views import file_pattern, literal, view_statements
 _HARMLESS_TABLE_FUNCTIONS = frozenset(
     ["range", "generate_series", "unnest", "json_each", "json_tree", "repeat"]
 )
+
+
+def connect(
+    resources: ExitStack, threads: int, *, confined: bool = False
+) -> duckdb.DuckDBPyConnection:
+    """An empty database. What does not fit in memory goes to a folder that `resources` holds."""
+    try:
+        spill = str(resources.enter_context(temporary_folder()))
+    except OSError:  # the disk is full or read-only, and most queries need none
+        spill = ""
+    return duckdb.connect(
+        config={
+            "threads": threads,
+            "temp_directory": spill,
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": not confined,
+            "python_enable_replacements": False,
+        }
+    )
 
 
 class Database:
@@ -34,16 +54,9 @@ class Database:
             for segment in source.segments
             for name in segment.files
         ]
-        self._spill = tempfile.TemporaryDirectory(prefix="traceglass-sql-")
-        self._connection = duckdb.connect(
-            config={
-                "threads": timeline.threads,
-                "temp_directory": self._spill.name,
-                "autoinstall_known_extensions": False,
-                "autoload_known_extensions": not confined,
-                "python_enable_replacements": False,
-            }
-        )
+        resources = ExitStack()
+        weakref.finalize(self, resources.close)
+        self._connection = connect(resources, timeline.threads, confined=confined)
         statements = ["SET GLOBAL parquet_metadata_cache = true", *view_statements(timeline)]
         # A store names its formats, but their SQL comes from the installed packages alone.
         formats = dict.fromkeys(

@@ -6,7 +6,7 @@ import os
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -40,14 +40,26 @@ class OpenOptions:
     reader: ReaderOptions = NO_READER_OPTIONS
 
 
-def _usable_cores() -> int:
+@dataclass(frozen=True)
+class Remote:
+    """A trace that is elsewhere. It is fetched only if the cache does not have it."""
+
+    content_key: str | None
+    """It changes with the content; None if that cannot be told."""
+    fetch: Callable[[Path], Path]
+    """Copies it into this folder, and gives the copy."""
+
+
+def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Session:
     """Open traces. It holds their stores in place until it is closed."""
 
-    def __init__(self, paths: Sequence[str | os.PathLike[str]], options: OpenOptions) -> None:
+    def __init__(
+        self, paths: Sequence[str | os.PathLike[str]] | Remote, options: OpenOptions
+    ) -> None:
         if not paths:
             raise UsageError("give at least one trace: a file, a folder, a store, or - for a pipe")
         if options.threads is not None and not 1 <= options.threads <= _MAX_THREADS:
@@ -56,17 +68,22 @@ class Session:
             )
         options.selection.validate()
         self._options = options
-        self._threads = options.threads or _usable_cores()
+        self._threads = options.threads or usable_cores()
         self._resources = ExitStack()
         self.close = weakref.finalize(self, self._resources.close)
         self.source_folders: list[Path] = []
         """Where the user has said that the traced program's source files are."""
         self.elf = options.reader.elf
         """The user's own program. None beside a store, whose author chose the paths in it."""
+        self.saw_growth = False
+        """Whether a source was still being written when it was opened."""
         self._imports: list[Import] = []
         self._refreshing = threading.Lock()
         try:
-            self._sources = [self._open(os.fspath(path)) for path in without_companions(paths)]
+            if isinstance(paths, Remote):
+                self._sources = [self._open_remote(paths)]
+            else:
+                self._sources = [self._open(os.fspath(each)) for each in without_companions(paths)]
             from traceglass.store.files import OpenFiles  # late: it loads Arrow
 
             self._files = OpenFiles(self._threads)
@@ -115,7 +132,7 @@ class Session:
         if not argument:
             raise UsageError("the name of a trace is empty; the current folder is `.`")
         if argument == "-":
-            return self._import(None, None)
+            return self._import(None, lambda: None)
         path = user_path(argument)
         try:
             path.stat()
@@ -124,11 +141,30 @@ class Session:
         if is_store(path):
             self.elf = None
             return read_manifest(path.absolute())
-        entry = self._entry_for(path)
-        return (entry and self._from_cache(entry)) or self._import(path, entry)
 
-    def _entry_for(self, path: Path) -> Path | None:
-        return cache.entry_for(path, self._options.input_format, self._options.reader)
+        def current_entry() -> Path | None:
+            is_pipe = not (path.is_file() or path.is_dir())
+            return self._entry_for(None if is_pipe else cache.content_key(path))
+
+        entry = current_entry()
+        # If the file changes meanwhile, the import stays private.
+        return (entry and self._from_cache(entry)) or self._import(
+            path, lambda: entry if current_entry() == entry else None
+        )
+
+    def _open_remote(self, remote: Remote) -> list[Source]:
+        entry = self._entry_for(remote.content_key)
+        if sources := entry and self._from_cache(entry):
+            return sources
+        with writing_to(cache.cache_folder(), _ADVICE):
+            download = self._resources.enter_context(closing(Staging(cache.cache_folder())))
+            copy = remote.fetch(download.path)
+        return self._open(str(copy)) if is_store(copy) else self._import(copy, lambda: entry)
+
+    def _entry_for(self, content_key: str | None) -> Path | None:
+        if content_key is None:
+            return None
+        return cache.entry_for(content_key, self._options.input_format, self._options.reader)
 
     def _from_cache(self, entry: Path) -> list[Source] | None:
         try:
@@ -143,7 +179,7 @@ class Session:
         cache.mark_used(entry)
         return sources
 
-    def _import(self, path: Path | None, entry: Path | None) -> list[Source]:
+    def _import(self, path: Path | None, keep_as: Callable[[], Path | None]) -> list[Source]:
         options = self._options
         parent = options.workspace or cache.cache_folder()
         advice = "Free some space there, or choose another place" if options.workspace else _ADVICE
@@ -156,10 +192,10 @@ class Session:
             job.run(path, follow=options.follow)
             if job.is_growing:
                 self._imports.append(job)
-            if path is None or entry is None or options.workspace or job.saw_growth:
+            self.saw_growth |= job.saw_growth
+            if options.workspace or job.saw_growth or not (entry := keep_as()):
                 return job.sources
-            # If the file changed meanwhile, or another import was first, this one stays private.
-            if self._entry_for(path) != entry or not staging.publish(entry):
+            cache.make_room(parent, staging.path)
+            if not staging.publish(entry):  # another import was first
                 return job.sources
-            cache.evict(parent)
         return read_manifest(entry)

@@ -5,9 +5,10 @@ import fcntl
 import os
 import secrets
 import shutil
+import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from traceglass.model.errors import StoreError, UsageError
@@ -16,6 +17,8 @@ from traceglass.store.manifest import is_store
 _PREFIX = ".traceglass-partial-"
 # A folder younger than this may be about to get its lock.
 _GRACE_SECONDS = 2
+_CHEAP_SWEEP_SECONDS = 0.001
+_next_sweeps: dict[Path, float] = {}
 
 
 class FolderLock:
@@ -66,6 +69,20 @@ def remove_if_unused(folder: Path) -> bool:
     return True
 
 
+def _sweep(parent: Path) -> None:
+    """Listing a folder of thousands of stores for each new one would be quadratic."""
+    if time.monotonic() < _next_sweeps.get(parent, 0):
+        return
+    began = time.thread_time()
+    leftovers = list(parent.glob(f"{_PREFIX}*"))
+    if (cost := time.thread_time() - began) > _CHEAP_SWEEP_SECONDS:
+        _next_sweeps[parent] = time.monotonic() + 1000 * cost
+    for leftover in leftovers:
+        with suppress(OSError):
+            if abs(time.time() - leftover.stat().st_mtime) > _GRACE_SECONDS:
+                remove_if_unused(leftover)
+
+
 class Staging:
     """A hidden folder that is removed unless it is published.
 
@@ -74,12 +91,9 @@ class Staging:
 
     def __init__(self, parent: Path) -> None:
         parent.mkdir(parents=True, exist_ok=True)
-        for leftover in parent.glob(f"{_PREFIX}*"):
-            with suppress(OSError):
-                if time.time() - leftover.stat().st_mtime > _GRACE_SECONDS:
-                    remove_if_unused(leftover)
+        _sweep(parent)
         self.path = _unused_name(parent)
-        self.path.mkdir()
+        self.path.mkdir(0o700 if parent == Path(tempfile.gettempdir()) else 0o777)
         self._lock = FolderLock(self.path)
         self._owner = os.getpid()
 
@@ -99,6 +113,13 @@ class Staging:
         if os.getpid() == self._owner:  # not from a forked child
             shutil.rmtree(self.path, ignore_errors=True)
         self._lock.release()
+
+
+@contextmanager
+def temporary_folder() -> Iterator[Path]:
+    """Unlike one from `tempfile`, it is cleared away by the next if this process is killed."""
+    with closing(Staging(Path(tempfile.gettempdir()))) as staging:
+        yield staging.path
 
 
 def check_target(target: Path, *, overwrite: bool) -> None:
