@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import State
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
@@ -23,8 +24,8 @@ _MAX_ROWS = 100_000
 class Call:
     """One request. Its SQL is interrupted if the browser gives up on it."""
 
-    def __init__(self, request: Request, given: Mapping[str, Any]) -> None:
-        self.state = request.app.state
+    def __init__(self, state: State, given: Mapping[str, Any]) -> None:
+        self.state = state
         """What lasts as long as the server."""
         self.session: Session = self.state.session
         self.timeline: Timeline = self.session.timeline
@@ -33,6 +34,12 @@ class Call:
 
 Answer = Callable[[Call], object]
 """Gives bytes, a Response, or what can be written as JSON."""
+
+
+class Served(Route):
+    """A route whose answer can also be had without a server."""
+
+    answer: Answer
 
 
 def integer(given: Mapping[str, Any], name: str, default: int | None = None) -> int:
@@ -76,7 +83,7 @@ def route(method: str, name: str, answer: Answer) -> Route:
 
     async def handle(request: Request) -> Response:
         given = await json_body(request) if request.method == "POST" else request.query_params
-        call = Call(request, given)
+        call = Call(request.app.state, given)
         cancellation = Cancellation()
 
         def work() -> Response:
@@ -97,4 +104,6 @@ def route(method: str, name: str, answer: Answer) -> Route:
             watcher.cancel()
             cancellation.cancel()
 
-    return Route(f"/api/{name}", handle, methods=[method])
+    served = Served(f"/api/{name}", handle, methods=[method])
+    served.answer = answer
+    return served
