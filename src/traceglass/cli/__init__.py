@@ -67,7 +67,7 @@ def _hint(typed: str, verbs: list[str]) -> str:
 
     if close := get_close_matches(typed, verbs, n=1):
         return f"Did you mean `{close[0]}`?"
-    if os.path.exists(typed):  # noqa: PTH110
+    if os.path.exists(typed):
         return f"To open that trace, run `traceglass view {quote(typed)}`"
     return "`traceglass --help` lists them"
 

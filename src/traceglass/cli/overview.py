@@ -1,6 +1,5 @@
 """The list of verbs. It loads no library and no verb, so that `--help` answers at once."""
 
-# ruff: noqa: PTH
 import os
 
 _FOLDER = os.path.join(os.path.dirname(__file__), "verbs")

@@ -16,4 +16,8 @@ def completion(shell: Literal["bash", "zsh", "fish"], /) -> None:
     Args:
         shell: The shell that will load it.
     """
-    print(make_app(verb_modules()).generate_completion(shell=shell))
+    script = make_app(verb_modules()).generate_completion(shell=shell)
+    print(script)
+    if shell == "zsh" and "_cyclopts_traceglass()" in script:
+        # zsh runs the file as the function `_traceglass`, and Cyclopts defines another.
+        print('_cyclopts_traceglass "$@"')

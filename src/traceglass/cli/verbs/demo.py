@@ -16,11 +16,11 @@ def demo(
 
     ```
     traceglass demo
-    traceglass demo chrome --no-browser
+    traceglass demo gstreamer --no-browser
     ```
 
     Args:
-        family: The kind of trace.
+        family: python, chrome, gstreamer, easy_profiler, opencv, kernel or riscv.
     """
     from traceglass.demos import make_demo
 
