@@ -1,0 +1,1 @@
+"""Budgets, and whether a trace keeps them; docs/check.md gives the file's schema."""

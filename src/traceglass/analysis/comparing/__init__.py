@@ -1,0 +1,1 @@
+"""What got slower or faster between two sets of runs; docs/compare.md gives the method."""

@@ -1,0 +1,125 @@
+"""Tells a change from noise. Arrays have a row for each run and a column for each thing compared.
+
+All is reckoned in logarithms, so a variance is relative and a difference is a ratio. NaN stands for
+what a run lacks.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from traceglass.analysis.comparing.student import Floats, critical_t, two_sided_p
+
+FALSE_ALARMS = 0.05
+"""The chance that a comparison of like with like reports any change at all."""
+ENOUGH_RUNS = 5
+"""On both sides together. With fewer, the runs alone say too little about the noise."""
+
+_LEAST_NOISE = 0.002  # runs that happen to agree exactly prove no more than this
+_FEWEST_SLICES = 4
+_SLICES_WORTH_ONE = 2  # neighbours are alike where the noise drifts
+_MOST_BURST_FREEDOM = 8
+_LEAST_SHIFT, _USUAL_SHIFT, _MOST_SHIFT = 0.02, 0.03, 0.10
+_DEVIATION_PER_MEDIAN = 1.4826
+
+
+class Noise(NamedTuple):
+    variance: Floats
+    freedom: Floats
+
+
+class Slices:
+    """Running sums over the slices of one run's time, for the variance of time / calls."""
+
+    def __init__(self, size: int) -> None:
+        self._sums = np.zeros((6, size))
+
+    def add(self, time: Floats, calls: Floats) -> None:
+        self._sums += np.array([calls > 0, time, calls, time * time, time * calls, calls * calls])
+
+    def noise(self, count: Floats) -> Noise:
+        """Of the mean. A call that reaches into several slices still tells only one thing."""
+        slices, time, calls, time_time, time_calls, calls_calls = self._sums
+        mean = time / calls
+        scatter = np.maximum(time_time - 2 * mean * time_calls + mean**2 * calls_calls, 0)
+        # Slices that hold few of the calls say little.
+        distinct = np.minimum(calls**2 / calls_calls, slices * np.minimum(count / calls, 1))
+        variance = scatter / np.maximum(time, 1) ** 2 * slices / (distinct - 1) * _SLICES_WORTH_ONE
+        return Noise(np.where(distinct >= _FEWEST_SLICES, variance, np.nan), distinct - 1)
+
+
+def burst_noise(count: Floats, least: Floats, mean: Floats, most: Floats, figure: Floats) -> Noise:
+    """Calls that came all at once count as one, with the largest variance that their range allows
+    (the Bhatia-Davis inequality)."""
+    variance = np.maximum((most - mean) * (mean - least), 0) / np.maximum(figure, 1) ** 2
+    freedom = np.minimum(count - 1, _MOST_BURST_FREEDOM)
+    return Noise(np.where(count >= 3, variance, np.nan), freedom)
+
+
+def either(first: Noise, second: Noise) -> Noise:
+    is_known = ~np.isnan(first.variance)
+    return Noise(*(np.where(is_known, *pair) for pair in zip(first, second, strict=True)))
+
+
+def runs_with(values: Floats) -> Floats:
+    return np.asarray((~np.isnan(values)).sum(axis=0), float)
+
+
+def mean_of_runs(values: Floats) -> Floats:
+    return np.asarray(np.nansum(values, axis=0) / runs_with(values))
+
+
+def _sum(first: Noise, second: Noise) -> Noise:
+    """By the Welch-Satterthwaite equation."""
+    parts = [Noise(np.maximum(each.variance, 1e-30), each.freedom) for each in (first, second)]
+    variance = parts[0].variance + parts[1].variance
+    return Noise(variance, variance**2 / sum(each.variance**2 / each.freedom for each in parts))
+
+
+def between_runs(base: Floats, new: Floats) -> Noise:
+    """Of the difference of the means. A side with one run is taken to vary as the other does."""
+    n, m = runs_with(base), runs_with(new)
+    squares = [np.nansum((side - mean_of_runs(side)) ** 2, axis=0) for side in (base, new)]
+    pooled = Noise((squares[0] + squares[1]) / (n + m - 2) * (1 / n + 1 / m), n + m - 2)
+    apart = _sum(Noise(squares[0] / (n - 1) / n, n - 1), Noise(squares[1] / (m - 1) / m, m - 1))
+    # Welch's test trusts a few runs too much when they happen to agree.
+    variance = np.maximum(apart.variance, pooled.variance)
+    return either(Noise(variance, apart.freedom), pooled)
+
+
+def run_shift(differences: Floats) -> float:
+    """How far whole runs lie apart by chance. Most names do not change, so the middle one tells."""
+    sizes = np.sort(np.abs(differences[~np.isnan(differences)]))
+    if len(sizes) < 3:
+        return _USUAL_SHIFT
+    shift = _DEVIATION_PER_MEDIAN * float(sizes[(len(sizes) - 1) // 2])
+    return min(max(shift, _LEAST_SHIFT), _MOST_SHIFT)
+
+
+def within_runs(base: Noise, new: Noise, shift: float, between: Noise) -> Noise:
+    """Of the difference of the means, and no less than what the few runs show between them."""
+    sides = [
+        Noise(mean_of_runs(each.variance) / runs_with(each.variance), mean_of_runs(each.freedom))
+        for each in (base, new)
+    ]
+    variance, freedom = _sum(*sides)
+    variance = np.maximum(variance + shift**2, np.nan_to_num(between.variance))
+    return either(Noise(variance, freedom), between)
+
+
+def judge(difference: Floats, noise: Noise, time: Floats) -> tuple[Floats, Floats]:
+    """The p-values and the margins, both of which allow for all tests being made at once.
+
+    This is Bonferroni's correction, which holds however the tests depend on each other. Half of
+    the chance of a false alarm is shared evenly and half by time, so that a thousand trifles do
+    not hide a change in what matters.
+    """
+    p, margin = np.full((2, len(difference)), np.nan)
+    tested = ~np.isnan(difference) & np.isfinite(noise.variance)
+    if tested.any():
+        error = np.sqrt(np.maximum(noise.variance[tested], _LEAST_NOISE**2))
+        freedom, weights = noise.freedom[tested], time[tested] + 1
+        shares = (1 / len(weights) + weights / weights.sum()) / 2
+        p[tested] = np.minimum(two_sided_p(difference[tested] / error, freedom) / shares, 1)
+        margin[tested] = critical_t(FALSE_ALARMS * shares, freedom) * error
+    return p, margin
