@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
@@ -9,6 +9,8 @@ from traceglass.model.findings import Finding
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+    from traceglass.model.pages import Page
 
 Query = Callable[[str], "pa.Table"]
 """Runs SQL over the open timeline."""
@@ -73,3 +75,6 @@ class Format:
 
     diagnose: Callable[[Query, int], Iterable[Finding]] | None = None
     """Gives the findings, most important first, for the source that has this id."""
+
+    pages: "Callable[[Query, Sequence[int]], Iterable[Page]] | None" = None
+    """Gives its own pages of a report, for the sources that have these ids."""

@@ -11,24 +11,7 @@ from traceglass.model.diagnostics import Diagnostic
 from traceglass.model.findings import Finding
 from traceglass.model.times import format_duration
 from traceglass.report.terminal import _SEVERITY_STYLES, cell, diagnostic_lines, make_table
-
-
-def _label(key: str) -> str:
-    return key.removesuffix("_ns").replace("_", " ")
-
-
-def _is_for_people(key: str) -> bool:
-    return key not in ("ts", "span_id", "track_id")
-
-
-def _value(key: str, value: Any) -> str:
-    if isinstance(value, list):
-        return ", ".join(map(str, value))
-    if value is None:
-        return ""
-    if key.endswith("_ns"):
-        return format_duration(value)
-    return f"{value:.0%}" if key.endswith("share") else str(value)
+from traceglass.report.wording import label, split_evidence, value_text
 
 
 def _indented(text: str, style: str = "") -> Padding:
@@ -36,26 +19,13 @@ def _indented(text: str, style: str = "") -> Padding:
 
 
 def _print_evidence(evidence: Mapping[str, Any], out: Console) -> None:
-    """A list of objects is a table; all else goes on one line."""
-    tables = {
-        key: value
-        for key, value in evidence.items()
-        if isinstance(value, list) and value and isinstance(value[0], dict)
-    }
-    figures = [
-        f"{_label(key)} {text}"
-        for key, value in evidence.items()
-        if key not in tables and _is_for_people(key) and (text := _value(key, value))
-    ]
+    figures, tables = split_evidence(evidence)
     if figures:
-        out.print(_indented(f"Evidence: {'; '.join(figures)}", "dim"))
-    for rows in tables.values():
-        keys = [key for key in rows[0] if _is_for_people(key)]
-        columns = [(_label(key), not isinstance(rows[0][key], str)) for key in keys]
+        out.print(_indented(f"Evidence: {figures}", "dim"))
+    for rows in tables:
+        columns = [(label(key), not isinstance(value, str)) for key, value in rows[0].items()]
         out.print()
-        out.print(
-            make_table(columns, ([_value(key, row.get(key)) for key in keys] for row in rows))
-        )
+        out.print(make_table(columns, ([value_text(*each) for each in r.items()] for r in rows)))
 
 
 def print_findings(
@@ -81,7 +51,7 @@ def print_findings(
         out.print(
             Text.assemble(
                 (f"{finding.severity}: ", _SEVERITY_STYLES[finding.severity]),
-                cell(f"{_label(finding.kind)}: {finding.subject}", "bold"),
+                cell(f"{label(finding.kind)}: {finding.subject}", "bold"),
                 cell(f" ({', '.join(place)})" if place else "", "dim"),
             )
         )

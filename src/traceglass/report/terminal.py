@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,6 +15,7 @@ from rich.text import Text
 from traceglass.model.diagnostics import Diagnostic
 from traceglass.model.text import printable
 from traceglass.model.times import format_duration
+from traceglass.report.wording import merge_alike
 
 if TYPE_CHECKING:
     from traceglass.analysis.summary import Summary
@@ -70,16 +70,7 @@ def diagnostic_line(diagnostic: Diagnostic, source_name: str | None = None) -> T
 def diagnostic_lines(
     diagnostics: Iterable[Diagnostic], source_name: Callable[[int], str | None]
 ) -> Iterator[Text]:
-    """What several sources say alike, such as the logs of 32 cores, is said once."""
-    alike: dict[tuple[str, str], list[Diagnostic]] = {}
-    for each in diagnostics:
-        alike.setdefault((each.code, each.message), []).append(each)
-    for first, *others in alike.values():
-        name = source_name(first.source_id)
-        if name and others:
-            name += f" and {len(others)} more"
-        total = first.count + sum(each.count for each in others)
-        yield diagnostic_line(dataclasses.replace(first, count=total), name)
+    return (diagnostic_line(*each) for each in merge_alike(diagnostics, source_name))
 
 
 def _contents(summary: Summary) -> str:

@@ -1,7 +1,7 @@
 """Linux kernel traces; see docs/kernel.md. The decoders are in native/core/formats/ftrace."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from traceglass.formats._builder import Builder
@@ -10,6 +10,7 @@ from traceglass.formats._decoding import decode, decode_seeking, make_decoder
 from traceglass.formats._format import Format, Query
 from traceglass.formats._input import Input
 from traceglass.model.findings import Finding
+from traceglass.model.pages import Page
 
 _MAGIC = b"\x17\x08\x44tracing"
 _PAGE = rb"(?i)\s*<(!doctype html|html)"
@@ -77,6 +78,12 @@ def _diagnose(query: Query, source_id: int) -> Iterable[Finding]:
     return diagnose(query, source_id)
 
 
+def _pages(query: Query, source_ids: Sequence[int]) -> Iterable[Page]:
+    from traceglass.formats.ftrace.pages import pages
+
+    return pages(query, source_ids)
+
+
 FORMAT = Format(
     name="ftrace",
     description="Linux kernel trace: trace.dat, ftrace or trace-cmd text, Android systrace",
@@ -85,4 +92,5 @@ FORMAT = Format(
     make_views=_make_views,
     tables=("kernel_events",),
     diagnose=_diagnose,
+    pages=_pages,
 )

@@ -5,7 +5,7 @@ native/core/formats/gstreamer. A recording by our own tracer fills those tables 
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from traceglass.formats._builder import Builder
 from traceglass.formats._decoding import decode
@@ -16,6 +16,7 @@ from traceglass.formats.gstreamer.following import follow_log
 from traceglass.formats.gstreamer.shark import is_shark, read_shark
 from traceglass.formats.gstreamer.views import VIEWS
 from traceglass.model.findings import Finding
+from traceglass.model.pages import Page
 
 _CLOCK_TIME = rb"\d:\d\d:\d\d\.\d{9}\s"
 _LOG_LINE = (
@@ -44,6 +45,12 @@ def _diagnose(query: Query, source_id: int) -> Iterable[Finding]:
     return diagnose(query, source_id)
 
 
+def _pages(query: Query, source_ids: Sequence[int]) -> Iterable[Page]:
+    from traceglass.formats.gstreamer.pages import pages
+
+    return pages(query, source_ids)
+
+
 FORMAT = Format(
     name="gstreamer",
     description="GstShark folder, or GStreamer tracer log",
@@ -53,6 +60,7 @@ FORMAT = Format(
     tables=("gst_raw_proctime",),
     follow=follow_log,
     diagnose=_diagnose,
+    pages=_pages,
     judged_whole=True,
     explains_spans=True,
     activity=element_activity,

@@ -4,7 +4,7 @@ The decoder and the symbolizer are in native/core/formats/riscv.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from traceglass import _native
 from traceglass.formats._builder import Builder
@@ -14,6 +14,7 @@ from traceglass.formats._input import Input
 from traceglass.formats.riscv.options import decoder_options, open_elf
 from traceglass.formats.riscv.views import VIEWS
 from traceglass.model.findings import Finding
+from traceglass.model.pages import Page
 
 _ANY_GVSOC_LINE = rb"(?m)^ *\d+: +-?\d+: \[(\x1b\[\d+m)?/"
 
@@ -40,6 +41,12 @@ def _diagnose(query: Query, source_id: int) -> Iterable[Finding]:
     return diagnose(query, source_id)
 
 
+def _pages(query: Query, source_ids: Sequence[int]) -> Iterable[Page]:
+    from traceglass.formats.riscv.pages import pages
+
+    return pages(query, source_ids)
+
+
 FORMAT = Format(
     name="riscv",
     description="RISC-V instruction log of RI5CY, CV32E40P, Ibex, GVSOC, Snitch, CVA6 or Spike",
@@ -47,5 +54,6 @@ FORMAT = Format(
     read=_read,
     views=VIEWS,
     diagnose=_diagnose,
+    pages=_pages,
     explains_spans=True,
 )

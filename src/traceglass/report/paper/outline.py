@@ -1,0 +1,97 @@
+"""What a report holds, and in what order."""
+
+from collections.abc import Iterator
+
+from traceglass.formats import Format
+from traceglass.formats._registry import formats_of
+from traceglass.model.pages import Chart, Graph, Lanes, Page, Table
+from traceglass.model.times import format_duration
+from traceglass.plots._choices import Choices
+from traceglass.report.paper import verdict
+from traceglass.report.paper.charts import ChartBlock
+from traceglass.report.paper.flow import Block, Section, lay_out
+from traceglass.report.paper.general import general_pages
+from traceglass.report.paper.graphs import GraphBlock
+from traceglass.report.paper.lanes import lanes_block
+from traceglass.report.paper.plugin_plots import plot_sections
+from traceglass.report.paper.series import reduce
+from traceglass.report.paper.sheet import Sheet
+from traceglass.report.paper.subject import Subject
+from traceglass.report.paper.tables import table_of
+
+_COUNTED = {"spans": "spans", "events": "instants", "samples": "samples", "counters": "values"}
+
+
+def _pages(subject: Subject) -> Iterator[Page | Section]:
+    sources = subject.timeline.sources
+    shown = {track.source_id for track in subject.timeline.tracks}
+    ids: dict[Format, list[int]] = {}
+    for source_id in sorted(shown):
+        for each in formats_of(sources[source_id].format, sources[source_id].tables):
+            ids.setdefault(each, []).append(source_id)
+    for each, own in ids.items():
+        if each.pages:
+            yield from each.pages(subject.query, own)
+            shown -= set(own)
+    yield from general_pages(subject, has_own_pages=not shown)
+
+
+def _block(subject: Subject, page: Page, part: Chart | Lanes | Table | Graph) -> Block | None:
+    if isinstance(part, Lanes):
+        return lanes_block(subject, part)
+    if isinstance(part, Graph):
+        return GraphBlock(subject, part, page.source_id) if part.nodes else None
+    if isinstance(part, Table):
+        rows = part.rows
+        if part.filtered:
+            rows = [row for row in rows if subject.keeps(str(next(iter(row.values()))))]
+        return table_of(part.title, rows, part.limit) if rows else None
+    against = reduce(subject, part.against) if part.against else None
+    data = reduce(subject, part) if against or not part.against else None
+    return ChartBlock(subject, data, against) if data else None
+
+
+def _sections(subject: Subject, page: Page) -> Iterator[Section]:
+    blocks = [block for part in page.parts if (block := _block(subject, page, part))]
+    name = None if page.source_id is None else subject.source_name(page.source_id)
+    title = f"{page.title}: {name}" if name else page.title
+    yield Section(title, page.note, blocks)
+    if subject.legend == "extern":
+        legends = [block.legend() for block in blocks if isinstance(block, ChartBlock)]
+        yield Section(f"{title}: legend", blocks=legends)
+
+
+def _counts(subject: Subject) -> dict[str, str]:
+    timeline = subject.timeline
+    counts = {"threads": sum(track.kind == "thread" for track in timeline.tracks)}
+    for table, word in _COUNTED.items():
+        counts[word] = sum(source.row_count(table) for source in timeline.sources)
+        if counts[word] and timeline.is_cut:
+            ((counts[word],),) = timeline.database.rows(f"SELECT count(*) FROM stored.{table}")
+    return {word[: -1 if n == 1 else None]: f"{n:,}" for word, n in counts.items() if n}
+
+
+def make_sheets(subject: Subject, plots: Choices | None) -> list[Sheet]:
+    figures = {"duration": format_duration(subject.end - subject.start)}
+    sections: list[Section] = []
+    for page in _pages(subject):
+        if isinstance(page, Section):
+            sections.append(page)
+            continue
+        sections += _sections(subject, page)
+        name = None if page.source_id is None else subject.source_name(page.source_id)
+        figures |= {f"{key}, {name}" if name else key: text for key, text in page.figures.items()}
+    sections += plot_sections(subject, plots)
+    subject.require_a_match()
+
+    # The verdict has given the gist of the findings, so the pictures come before their details.
+    sheets: list[Sheet] = []
+    contents = []
+    for section in (each for each in (*sections, verdict.findings_section(subject)) if each.blocks):
+        contents.append((section.title, len(sheets) + 2))
+        sheets += lay_out(section)
+    shown = dict(list((figures | _counts(subject)).items())[: verdict.MOST_FIGURES])
+    sheets.insert(0, verdict.first_sheet(subject, shown, contents))
+    for number, sheet in enumerate(sheets, 1):
+        verdict.draw_foot(sheet, subject, number, len(sheets))
+    return sheets

@@ -1,0 +1,235 @@
+"""The first page, the findings in full, and the foot of every sheet."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from traceglass import __version__
+from traceglass.formats._registry import all_formats
+from traceglass.model.findings import Finding
+from traceglass.model.times import format_duration
+from traceglass.report.paper import theme
+from traceglass.report.paper.flow import Block, Flow, Section
+from traceglass.report.paper.fonts import Style
+from traceglass.report.paper.scales import moment
+from traceglass.report.paper.sheet import LEADING, Area, Sheet, paragraph_height
+from traceglass.report.paper.subject import Subject
+from traceglass.report.paper.tables import table_of
+from traceglass.report.paper.theme import BODY_WIDTH, BOTTOM, GAP, LEFT, RIGHT, TOP
+from traceglass.report.wording import label, split_evidence
+
+MOST_FIGURES = 6
+_MOST_FINDINGS, _EVIDENCE_ROWS = 30, 8
+_CONTENTS_WIDTH, _CONTENTS_ROW = 200.0, 12.5
+_INSET = 12.0
+
+
+@dataclass
+class _Card:
+    """Paragraphs beside a stripe. Each has its style, and the most lines that it may take."""
+
+    color: str
+    paragraphs: Sequence[tuple[str, Style, int]]
+    width: float = BODY_WIDTH
+    padding: float = 0
+    stretch = 0.0
+
+    @property
+    def _text_width(self) -> float:
+        return self.width - _INSET - 2 * self.padding
+
+    @property
+    def height(self) -> float:
+        heights = [
+            paragraph_height(text, style, self._text_width, most) + self.padding / 4
+            for text, style, most in self.paragraphs
+            if text
+        ]
+        return sum(heights) + 1.75 * self.padding
+
+    def draw_at(self, sheet: Sheet, top: float) -> float:
+        area = Area(LEFT, top, LEFT + self.width, top + self.height)
+        if self.padding:
+            sheet.box(area, theme.tint(self.color, 0.07))
+        sheet.box(area._replace(right=LEFT + 2.5 + self.padding / 6), self.color)
+        x, y = LEFT + _INSET + self.padding / 2, top + self.padding
+        for text, style, most in self.paragraphs:
+            if text:
+                y = sheet.paragraph(x, y, text, style, self._text_width, most) + self.padding / 4
+        return area.bottom
+
+    def draw(self, flow: Flow, height: float) -> None:
+        flow.need(height)
+        flow.y = self.draw_at(flow.sheet, flow.y)
+
+
+def _headline(finding: Finding) -> str:
+    kind = label(finding.kind)
+    return f"{kind[:1].upper()}{kind[1:]}: {finding.subject}"
+
+
+def _circumstances(subject: Subject, finding: Finding) -> str:
+    parts = [finding.severity, subject.source_name(finding.source_id)]
+    if finding.ts is not None and finding.dur is not None:
+        at = moment(subject, finding.ts - subject.start)
+        parts.append(f"at {at} for {format_duration(finding.dur)}")
+    return "  ·  ".join(filter(None, parts))
+
+
+def _verdict(subject: Subject) -> _Card:
+    severity, headline, message, advice = "info", "Nothing was found.", "", ""
+    if subject.findings:
+        first = subject.findings[0]
+        severity, headline = first.severity, _headline(first)
+        message, advice = first.message, first.advice
+        if severity == "info":  # there is no culprit to name
+            headline, message, *_ = (*re.split(r"(?<=\.) (?=[A-Z])", message, maxsplit=1), "")
+    color = theme.SEVERITY[severity]
+    paragraphs = [
+        ("VERDICT", Style(7, color, bold=True), 1),
+        (headline, Style(14, theme.INK, bold=True), 2),
+        (message, Style(9.5, theme.INK), 4),
+        (advice and f"Advice: {advice}", theme.NOTE, 3),
+    ]
+    return _Card(color, paragraphs, padding=12)
+
+
+def _description(subject: Subject) -> str:
+    timeline, formats = subject.timeline, all_formats()
+    names = dict.fromkeys(source.format for source in timeline.sources)
+    parts = [", ".join(formats[n].description if n in formats else n for n in names)]
+    if len(timeline.sources) > 1 or subject.title != timeline.sources[0].name:
+        parts.insert(0, ", ".join(source.name for source in timeline.sources[:4]))
+        parts[0] += ", …" * (len(timeline.sources) > 4)
+    return "  ·  ".join(parts)
+
+
+def _selection(subject: Subject) -> list[str]:
+    parts = []
+    if subject.timeline.window:
+        parts.append(f"from {moment(subject, 0)} to {moment(subject, subject.length)}")
+    if subject.timeline.selected_tracks is not None:
+        parts.append("selected tracks only")
+    if subject.pattern:
+        parts.append(f"names that match {subject.pattern.pattern}")
+    return parts
+
+
+def _draw_figures(sheet: Sheet, top: float, figures: Mapping[str, str]) -> float:
+    width = (BODY_WIDTH + 8) / max(len(figures), 4) - 8
+    for number, (name, value) in enumerate(figures.items()):
+        left = LEFT + number * (width + 8)
+        sheet.box(Area(left, top, left + width, top + 50), theme.SURFACE)
+        style = Style(15 if len(value) * 10 < width - 18 else 10, theme.INK, bold=True)
+        sheet.text(left + 9, top + 19, value, style, width - 18)
+        sheet.text(left + 9, top + 38, name, theme.SMALL, width - 14)
+    return top + 50
+
+
+def _draw_heading(sheet: Sheet, area: Area, title: str) -> float:
+    sheet.text(area.left, area.top + 5, title, theme.HEADING)
+    sheet.rule(area.left, area.right, area.top + 14, theme.LINE)
+    return area.top + 21
+
+
+def _draw_cards(sheet: Sheet, area: Area, title: str, cards: Sequence[_Card]) -> float:
+    """As many as fit."""
+    y = _draw_heading(sheet, area, title)
+    line = theme.SMALL.size * LEADING
+    for number, card in enumerate(cards):
+        if y + card.height + line * (number + 1 < len(cards)) > area.bottom:
+            more = f"{len(cards) - number:,}{' more' * bool(number)}: see the findings"
+            return sheet.paragraph(LEFT, y - 3, more, theme.SMALL, area.width, 1) + 6
+        y = card.draw_at(sheet, y) + 6
+    return y
+
+
+def _draw_contents(sheet: Sheet, area: Area, contents: Sequence[tuple[str, int]]) -> None:
+    y = _draw_heading(sheet, area, "Contents") + 3
+    fitting = int((area.bottom - y) / _CONTENTS_ROW) + 1
+    if len(contents) > fitting:
+        rest = f"and {len(contents) - fitting + 1} more", contents[fitting - 1][1]
+        contents = [*contents[: fitting - 1], rest]
+    for title, number in contents:
+        sheet.text(area.left, y, title, theme.CELL, area.width - 24)
+        sheet.text(area.right, y, str(number), theme.SMALL, align="right")
+        y += _CONTENTS_ROW
+
+
+def _diagnostic_cards(subject: Subject, width: float, lines: int) -> list[_Card]:
+    return [
+        _Card(theme.SEVERITY[d.severity], [(f"{text} [{d.code}]", theme.CELL, lines)], width)
+        for d, text in subject.diagnostics
+    ]
+
+
+def first_sheet(
+    subject: Subject, figures: Mapping[str, str], contents: Sequence[tuple[str, int]]
+) -> Sheet:
+    sheet = Sheet("Verdict")
+    sheet.text(LEFT, TOP + 13, subject.title, theme.TITLE._replace(size=21), BODY_WIDTH)
+    about = "  ·  ".join([_description(subject), *_selection(subject)])
+    y = sheet.paragraph(LEFT, TOP + 31, about, theme.NOTE, BODY_WIDTH, 2)
+    y = _verdict(subject).draw_at(sheet, y + 12)
+    y = _draw_figures(sheet, y + 10, figures) + GAP
+    if contents:
+        _draw_contents(sheet, Area(RIGHT - _CONTENTS_WIDTH, y, RIGHT, BOTTOM), contents)
+    area = Area(LEFT, y, RIGHT - _CONTENTS_WIDTH - 2 * GAP, BOTTOM)
+    others = [
+        _Card(
+            theme.SEVERITY[each.severity],
+            [(_headline(each), theme.CELL._replace(bold=True), 1), (each.message, theme.CELL, 2)],
+            area.width,
+        )
+        for each in subject.findings[1:]
+    ]
+    if cards := _diagnostic_cards(subject, area.width, 2):
+        part = area._replace(bottom=area.middle) if others else area
+        area = area._replace(top=_draw_cards(sheet, part, "About this trace", cards) + 6)
+    if others:
+        _draw_cards(sheet, area, "Also found", others)
+    return sheet
+
+
+def findings_section(subject: Subject) -> Section:
+    blocks: list[Block] = []
+    for finding in subject.findings[:_MOST_FINDINGS]:
+        color, (figures, tables) = (
+            theme.SEVERITY[finding.severity],
+            split_evidence(finding.evidence),
+        )
+        paragraphs = [
+            (_headline(finding), theme.HEADING, 2),
+            (_circumstances(subject, finding), theme.SMALL._replace(color=color), 1),
+            (finding.message, theme.TEXT, 8),
+            (finding.advice and f"Advice: {finding.advice}", theme.TEXT, 8),
+            (figures and f"Evidence: {figures}", theme.SMALL, 4),
+        ]
+        blocks.append(_Card(color, paragraphs))
+        for rows in (rows for rows in tables if rows[0]):
+            blocks.append(table_of(f"Evidence: {finding.subject}", rows, _EVIDENCE_ROWS))
+    blocks += _diagnostic_cards(subject, BODY_WIDTH, 6)
+    count = len(subject.findings)
+    note = f"The first {_MOST_FINDINGS} of {count:,}; `traceglass diagnose` lists all. "
+    note = note * (count > _MOST_FINDINGS) + "The most important comes first."
+    note += " What was damaged or assumed in reading the trace follows." * bool(subject.diagnostics)
+    return Section("Findings", note, blocks)
+
+
+def draw_foot(sheet: Sheet, subject: Subject, number: int, count: int) -> None:
+    """A sheet may be handed on alone, so each says what its figures rest on."""
+    y = BOTTOM + 14
+    sheet.rule(LEFT, RIGHT, y + 6, theme.LINE)
+    if subject.diagnostics:
+        (worst, text), more = subject.diagnostics[0], len(subject.diagnostics) - 1
+        is_damage = worst.severity != "info"
+        style = Style(7, theme.SEVERITY[worst.severity] if is_damage else theme.MUTED)
+        asides = [f"{more} more on page 1"] * bool(more and number > 1)
+        asides += ["red on a time axis: events were lost"] * bool(subject.losses)
+        taken = sheet.text(RIGHT, y - 1, "  ·  ".join(asides), style, align="right")
+        opening = f"{worst.severity.capitalize()}: " if is_damage else "Note: "
+        sheet.paragraph(LEFT, y - 6, opening + text, style, BODY_WIDTH - taken - GAP, 1)
+    about = "  ·  ".join([subject.title, *_selection(subject)])
+    sheet.text(LEFT, y + 15, about, theme.SMALL, BODY_WIDTH - 170)
+    page = f"traceglass {__version__}  ·  {number} of {count}"
+    sheet.text(RIGHT, y + 15, page, theme.SMALL, align="right")
