@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from cyclopts import Group, Parameter
 
 from traceglass.cli.opening import opened
-from traceglass.cli.options import DEFAULT_READING, Reading, Traces
+from traceglass.cli.options import DEFAULT_READING, Overwrite, Reading, Traces
 from traceglass.cli.plotting import DEFAULT_PLOTTING, Plotting
 from traceglass.model.errors import UsageError
 from traceglass.model.paths import user_path
@@ -21,7 +21,7 @@ def report(
     *traces: Traces,
     output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
     title: str | None = None,
-    force: bool = False,
+    overwrite: Overwrite = False,
     pattern: Annotated[str | None, Parameter(name="--filter", group=_ON_PAPER)] = None,
     legend: Annotated[
         Literal["inside", "outside", "extern"] | None, Parameter(group=_ON_PAPER)
@@ -45,7 +45,6 @@ def report(
         output: NAME.pdf, NAME.png or NAME.html; by default the trace's name with .pdf, in the
             current folder.
         title: By default the trace's name.
-        force: Replace files of that name.
         pattern: A regular expression. Charts and tables keep the elements, pads, functions or
             tasks in whose names it is found.
         legend: Within each chart, beside it (the default), or on a page of its own.
@@ -62,7 +61,7 @@ def report(
 
     from traceglass.report.paper import check_output, compile_filter
 
-    check_output(output, overwrite=force)
+    check_output(output, overwrite=overwrite)
     compile_filter(pattern)
     choices = plotting.choices()
     with opened(traces, reading) as session:
@@ -85,7 +84,7 @@ def report(
             pattern=pattern,
             legend=legend or "outside",
             plots=choices,
-            overwrite=force,
+            overwrite=overwrite,
         )
     for failure in written.failures:
         _say(f"traceglass: {failure}")

@@ -53,7 +53,8 @@ def _pages(query: Query, source_id: int) -> Iterator[Page]:
 
     woken = f"FROM wakeups WHERE {own} AND latency IS NOT NULL"
     waits = rows(f"""
-        SELECT {_TASK} AS task, {_spread("latency")} {woken} GROUP BY 1 ORDER BY longest_ns DESC, 1""")
+        SELECT {_TASK} AS task, {_spread("latency")} {woken}
+        GROUP BY 1 ORDER BY longest_ns DESC, 1""")
     yield Page(
         "Wake-up latency",
         [dots("Each wake-up", _TASK, "latency", woken), Table("The worst tasks", waits, limit=12)],

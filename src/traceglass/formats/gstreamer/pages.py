@@ -175,7 +175,7 @@ def _pages(query: Query, source_id: int) -> Iterator[Page]:
             chart("Playing time", "queuelevel", "queue", "time_ns", unit="ns"),
             chart("Bytes", "queuelevel", "queue", "bytes", unit="bytes"),
         ],
-        note="queuelevel: GstShark reads it just after a buffer left, so full is the limit less one.",
+        note="queuelevel: GstShark reads it after a buffer left, so full is the limit less one.",
     )
     yield Page(
         "Buffers",

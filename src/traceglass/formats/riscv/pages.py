@@ -49,7 +49,7 @@ def pages(query: Query, source_ids: Sequence[int]) -> Iterator[Page]:
     yield Page(
         "Hot functions",
         [table("By their own cycles", "function", 15), Lanes("When each ran", running)],
-        note="What an instruction takes beyond one cycle is a stall, or sleep if it awaits an event.",
+        note="An instruction's cycles beyond the first are stalls, or sleep if it awaits an event.",
         figures=figures,
     )
     yield Page(

@@ -34,7 +34,7 @@ def check_output(path: Path, *, overwrite: bool) -> None:
     if os.path.exists(path) and not path.is_file():  # noqa: PTH110
         raise UsageError(f"{path} exists and is not a file. Choose another name")
     if os.path.lexists(path) and not overwrite:
-        raise UsageError(f"{path} exists. Choose another name, or replace it with --force")
+        raise UsageError(f"{path} exists. Choose another name, or replace it with --overwrite")
 
 
 def compile_filter(pattern: str | None) -> re.Pattern[str] | None:

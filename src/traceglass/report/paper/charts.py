@@ -1,5 +1,6 @@
 """Values over time, with their legend."""
 
+from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ from traceglass.report.paper.subject import Subject
 from traceglass.report.paper.tables import TableBlock
 from traceglass.report.paper.theme import BODY_WIDTH, GAP, LEFT, RIGHT
 
-_LEGEND_WIDTH, _LEGEND_ROW, _LEGEND_FIGURE = 250.0, 11.5, 52.0
+_LEGEND_WIDTH, _LEGEND_ROW, _LEGEND_FIGURE = 230.0, 11.5, 54.0
 _INSIDE_COLUMNS = 4
 _LEAST_PLOT = 105.0
 _AXIS_WIDTH = 46.0
@@ -74,7 +75,7 @@ def _merged(totals: list[Totals]) -> Totals:
     )
 
 
-def _entries(data: Reduced, colors: list[str], *, at_right: bool = False) -> list[_Entry]:
+def _entries(data: Reduced, colors: list[str], worst: str, at_right: bool) -> list[_Entry]:
     chart = data.chart
     listed = [(totals, color) for (totals, _), color in zip(data.named, colors, strict=True)]
     if data.others:
@@ -85,7 +86,7 @@ def _entries(data: Reduced, colors: list[str], *, at_right: bool = False) -> lis
             color,
             (
                 quantity(each.mean, chart.unit),
-                quantity(each.low if chart.worst == "lowest" else each.high, chart.unit),
+                quantity(each.low if worst == "lowest" else each.high, chart.unit),
             ),
             at_right,
         )
@@ -148,36 +149,37 @@ def _swatch(sheet: Sheet, x: float, y: float, entry: _Entry) -> None:
 
 
 class ChartBlock:
-    stretch = 330.0
+    stretch = 260.0
 
     def __init__(self, subject: Subject, data: Reduced, against: Reduced | None = None) -> None:
         self._subject, self._data, self._against = subject, data, against
+        self._legend = subject.legend
         self._colors = _colors(subject, [totals.name for totals, _ in data.named])
-        self._entries = _entries(data, self._colors)
+        self._entries = _entries(data, self._colors, data.chart.worst, False)
         if against:
             self._dark = [theme.INK, *theme.SERIES[:0:-1]][: len(against.named)]
-            self._entries += _entries(against, self._dark, at_right=True)
+            self._entries += _entries(against, self._dark, data.chart.worst, True)
         self._inside_rows = -(-len(self._entries) // _INSIDE_COLUMNS)
         self.height = HEADING_HEIGHT + TIME_AXIS_HEIGHT + _LEAST_PLOT
-        if subject.legend == "inside":
+        if self._legend == "inside":
             self.height += self._inside_rows * _LEGEND_ROW + 12
-        elif subject.legend == "outside":
+        elif self._legend == "outside":
             self.height = max(self.height, HEADING_HEIGHT + (len(self._entries) + 1) * _LEGEND_ROW)
 
     def draw(self, flow: Flow, height: float) -> None:
         subject, sheet, chart = self._subject, flow.sheet, self._data.chart
         top, bottom = flow.y + HEADING_HEIGHT + 3, flow.y + height - TIME_AXIS_HEIGHT
         right = RIGHT - 12
-        if subject.legend == "outside":
+        if self._legend == "outside":
             self._draw_outside(sheet, top)
             right = RIGHT - _LEGEND_WIDTH - GAP
-        elif subject.legend == "inside":
+        elif self._legend == "inside":
             top += self._inside_rows * _LEGEND_ROW + 12  # so that it never hides a spike
         scale = _scale(self._data, bottom - top)
         second = _scale(self._against, bottom - top) if self._against else None
         left = LEFT + max(scale.label_width, _AXIS_WIDTH)
         area = Area(left, top, right - (second.label_width if second else 0), bottom)
-        if subject.legend == "inside":
+        if self._legend == "inside":
             self._draw_inside(sheet, area._replace(top=flow.y + HEADING_HEIGHT))
 
         scale.draw(sheet, area)
@@ -220,18 +222,24 @@ class ChartBlock:
             _swatch(sheet, x, y, entry)
             sheet.text(x + 16, y, entry.name, theme.CELL, width - 24)
 
-    def legend(self) -> Block:
-        """For a page of its own, with every series."""
+    def legend(self, *, whole: bool) -> TableBlock:
+        """As a table. A `whole` one has a title, and lists even the series that have no colour."""
         rows, colors = [], []
         sides = [(self._data, self._colors, "")]
         if self._against:
             sides.append((self._against, self._dark, " (dashed, right axis)"))
         for data, own, remark in sides:
-            colors += own + [theme.FAINT] * len(data.others)
-            for each in data.totals:
+            others = data.others if whole or not data.others else [_merged(data.others)]
+            colors += own + [theme.FAINT] * len(others)
+            for each in (*(totals for totals, _ in data.named), *others):
                 figures = (quantity(v, data.chart.unit) for v in (each.low, each.mean, each.high))
                 rows.append([each.name + remark, f"{each.values:,}", *figures])
+        title = self._data.chart.title if whole else ""
         headings = ["", "values", "lowest", "mean", "highest"]
-        return TableBlock(
-            self._data.chart.title, headings, rows, [False] + [True] * 4, colors=colors
-        )
+        return TableBlock(title, headings, rows, [False] + [True] * 4, colors=colors)
+
+    def over_its_legend(self) -> list[Block]:
+        """For a chart that has a page to itself, and so can have all the width."""
+        bare = copy(self)
+        bare._legend = "extern"
+        return [bare, self.legend(whole=False)]

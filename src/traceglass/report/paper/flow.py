@@ -31,13 +31,19 @@ class Section:
     title: str
     note: str = ""
     blocks: list[Block] = field(default_factory=list)
+    picture: Block | None = None
+    """What could stand for it on the first page."""
+
+
+def _draw_head(sheet: Sheet, title: str, note: str = "") -> float:
+    sheet.text(LEFT, TOP + 11, title, theme.TITLE, BODY_WIDTH)
+    return sheet.paragraph(LEFT, TOP + 26, note, theme.NOTE, BODY_WIDTH, 3) + 10
 
 
 class Flow:
-    def __init__(self, section: Section) -> None:
-        self._section = section
-        self.sheets: list[Sheet] = []
-        self._begin(section.title, section.note)
+    def __init__(self, sheet: Sheet, y: float) -> None:
+        self.sheets = [sheet]
+        self.y = self._first_y = y
 
     @property
     def sheet(self) -> Sheet:
@@ -47,17 +53,12 @@ class Flow:
     def room(self) -> float:
         return BOTTOM - self.y
 
-    def _begin(self, title: str, note: str = "") -> None:
-        self.sheets.append(Sheet(self._section.title))
-        self.sheet.text(LEFT, TOP + 11, title, theme.TITLE, BODY_WIDTH)
-        self.y = self.sheet.paragraph(LEFT, TOP + 26, note, theme.NOTE, BODY_WIDTH, 3) + 10
-        self._first_y = self.y
-
     def need(self, height: float) -> bool:
         """Turns to a new sheet unless this one has the room. Gives whether it did."""
         if height <= self.room + 0.01 or self.y == self._first_y:
             return False
-        self._begin(f"{self._section.title}, continued")
+        self.sheets.append(Sheet(self.sheet.title))
+        self.y = self._first_y = _draw_head(self.sheet, f"{self.sheet.title}, continued")
         return True
 
     def heading(self, title: str, remark: str = "") -> None:
@@ -97,7 +98,8 @@ def _extra(blocks: Sequence[Block], room: float) -> float:
 
 
 def lay_out(section: Section) -> list[Sheet]:
-    flow = Flow(section)
+    sheet = Sheet(section.title)
+    flow = Flow(sheet, _draw_head(sheet, section.title, section.note))
     for number, block in enumerate(section.blocks):
         if block.stretch:
             flow.need(block.height)

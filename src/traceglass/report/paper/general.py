@@ -12,14 +12,14 @@ from traceglass.analysis.tree import CallTree, TooManyPathsError, call_tree
 from traceglass.model.pages import Chart, Lanes, Page, Table
 from traceglass.model.times import format_duration
 from traceglass.report.paper.flame import MOST_LEVELS, flame_block
-from traceglass.report.paper.flow import Block, Paragraph, Section
+from traceglass.report.paper.flow import CONTINUED_ROOM, Block, Paragraph, Section
 from traceglass.report.paper.scales import moment, quantity
 from traceglass.report.paper.subject import Subject
-from traceglass.report.paper.tables import table_of
+from traceglass.report.paper.tables import ROW, table_of
 from traceglass.store.views import literal
 
-_TREE_ROWS, _FLAME_ROWS = 34, 4000
-_FEWEST_FRAMES = 3
+_FEWEST_PATHS, _TREE_ROWS, _FLAME_ROWS = 16, 34, 4000
+_FEWEST_FRAMES, _TOP_NAMES = 3, 17
 _CHARTED_NAMES, _MOST_COUNTERS = 6, 12
 
 
@@ -28,7 +28,10 @@ def _tree_section(tree: CallTree) -> Iterator[Section]:
     columns = whole.rows.select(["parent", "depth", "name", "total"])
     if not (flame := flame_block("Flame graph", columns.to_pylist(), whole.total)):
         return
-    heaviest = tree.view("top-down", limit=_TREE_ROWS).rows.to_pylist()
+    fitting = int((CONTINUED_ROOM - flame.height) / ROW) - 6
+    heaviest = tree.view(
+        "top-down", limit=fitting if fitting >= _FEWEST_PATHS else _TREE_ROWS
+    ).rows.to_pylist()
     rows = [
         {"name": row["name"], "share": row["share"]}
         | (
@@ -66,7 +69,7 @@ def _time_page(subject: Subject, flat: list[dict[str, Any]]) -> Page:
     rows = [
         {"name": row["name"], "self_share": row["self_share"], "self_ns": row["self"]}
         | {"total_ns": row["total"], "calls": row["count"], "longest_ns": row["max"]}
-        for row in flat[:15]
+        for row in flat[:_TOP_NAMES]
     ]
     return Page(
         "Where the time went",
@@ -88,10 +91,16 @@ def _durations_page(subject: Subject, flat: list[dict[str, Any]]) -> Iterator[Pa
         SELECT ts, name AS series, dur AS value FROM stored.spans JOIN stored.names USING (site)
         WHERE site IN ({", ".join(map(str, sites))}) AND NOT unfinished
             AND {track_condition(working_tracks(timeline, subject.scope))}"""
-    figures = {"min": "shortest", "median": "median", "p90": "p90", "p99": "p99", "max": "longest"}
+    figures = {
+        "min": "shortest",
+        "median": "median",
+        "mean": "mean",
+        "p99": "p99",
+        "max": "longest",
+    }
     rows = [
         {"name": row["name"], "calls": row["count"]}
-        | {f"{heading}_ns": row.get(key) for key, heading in figures.items()}
+        | {f"{heading}_ns": row[key] for key, heading in figures.items()}
         for row in repeated
     ]
     yield Page(
@@ -135,6 +144,7 @@ def _frames_page(subject: Subject, *, may_guess: bool) -> Iterator[Page]:
         "Frame time",
         f"SELECT ts, {literal(frames.name or 'frame')} AS series, dur AS value FROM report_frames",
         unit="ns",
+        style="steps",
         limit=("the budget", frames.budget or 0),
         filtered=False,
     )

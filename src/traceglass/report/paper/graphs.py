@@ -137,7 +137,7 @@ class GraphBlock:
             sheet, area = self._spots[name]
             x, y = area.right + 1.5 if is_out else area.left - 10, area.middle
             _arrow(sheet, [(x - 1.5 * is_out, y), (x + 10 - 3 * is_out, y)])
-            # Those that leave stand above the arrow and those that enter below, clear of each other.
+            # Above the arrows that leave and below those that enter, so that they cannot meet.
             text = ",".join(map(str, sorted(own)))
             if is_out:
                 sheet.text(x, y - 6, text, _NUMBER, self._size.gap_x - 3)

@@ -19,7 +19,12 @@ from traceglass.report.paper.sheet import Sheet
 from traceglass.report.paper.subject import Subject
 from traceglass.report.paper.tables import table_of
 
-_COUNTED = {"spans": "spans", "events": "instants", "samples": "samples", "counters": "values"}
+_COUNTED = {
+    "spans": "spans",
+    "events": "instants",
+    "samples": "samples",
+    "counters": "counter values",
+}
 
 
 def _pages(subject: Subject) -> Iterator[Page | Section]:
@@ -55,9 +60,14 @@ def _sections(subject: Subject, page: Page) -> Iterator[Section]:
     blocks = [block for part in page.parts if (block := _block(subject, page, part))]
     name = None if page.source_id is None else subject.source_name(page.source_id)
     title = f"{page.title}: {name}" if name else page.title
-    yield Section(title, page.note, blocks)
+    charts = [block for block in blocks if isinstance(block, ChartBlock)]
+    picture = next((block for block in blocks if block.stretch), None)
+    if subject.legend == "outside" and len(blocks) == len(charts) == 1:
+        blocks = charts[0].over_its_legend()
+    is_bare = subject.legend == "extern" and picture in charts
+    yield Section(title, page.note, blocks, None if is_bare else picture)
     if subject.legend == "extern":
-        legends = [block.legend() for block in blocks if isinstance(block, ChartBlock)]
+        legends: list[Block] = [chart.legend(whole=True) for chart in charts]
         yield Section(f"{title}: legend", blocks=legends)
 
 
@@ -91,7 +101,8 @@ def make_sheets(subject: Subject, plots: Choices | None) -> list[Sheet]:
         contents.append((section.title, len(sheets) + 2))
         sheets += lay_out(section)
     shown = dict(list((figures | _counts(subject)).items())[: verdict.MOST_FIGURES])
-    sheets.insert(0, verdict.first_sheet(subject, shown, contents))
+    pictured = next((each for each in sections if each.picture), None)
+    sheets.insert(0, verdict.first_sheet(subject, shown, contents, pictured))
     for number, sheet in enumerate(sheets, 1):
         verdict.draw_foot(sheet, subject, number, len(sheets))
     return sheets

@@ -10,11 +10,11 @@ from traceglass.report.paper.flow import HEADING_HEIGHT, Flow
 from traceglass.report.paper.fonts import width_of
 from traceglass.report.paper.scales import quantity
 from traceglass.report.paper.sheet import Area
-from traceglass.report.paper.theme import BODY_WIDTH, LEFT, RIGHT
+from traceglass.report.paper.theme import BODY_WIDTH, LEFT
 from traceglass.report.wording import label, value_text
 
 ROW = 12.5
-_PADDING = 14.0
+_PADDING, _MOST_SPARE = 14.0, 45.0
 _BAR_WIDTH = 70.0
 _INDENT, _MOST_INDENTS = 7.0, 24
 _SWATCH = 16.0
@@ -74,8 +74,11 @@ class TableBlock:
         if self.bars:
             wanted[self.bars[0]] = max(wanted[self.bars[0]], 48) + _BAR_WIDTH
         widths = _shared_out(wanted, BODY_WIDTH)
-        spare = (BODY_WIDTH - sum(widths)) / len(widths)
-        return [width + spare for width in widths]
+        spare = min((BODY_WIDTH - sum(widths)) / len(widths), _MOST_SPARE)
+        widths = [width + spare for width in widths]
+        if texts := [column for column, is_number in enumerate(self.is_numeric) if not is_number]:
+            widths[max(texts, key=widths.__getitem__)] += BODY_WIDTH - sum(widths)
+        return widths
 
     def _draw_row(self, flow: Flow, widths: list[float], number: int | None) -> None:
         sheet, y, x = flow.sheet, flow.y + ROW / 2, LEFT
@@ -83,7 +86,7 @@ class TableBlock:
             (self.headings, theme.SMALL) if number is None else (self.rows[number], theme.CELL)
         )
         if number is not None and number % 2:
-            sheet.box(Area(LEFT, flow.y, RIGHT, flow.y + ROW), theme.SURFACE)
+            sheet.box(Area(LEFT, flow.y, LEFT + sum(widths), flow.y + ROW), theme.SURFACE)
         if number is not None and self.colors:
             sheet.lines([[(x + 5, y), (x + 14, y)]], self.colors[number], 3)
         for column, (text, width) in enumerate(zip(cells, widths, strict=True)):
@@ -102,7 +105,7 @@ class TableBlock:
             x += width
         flow.y += ROW
         if number is None:
-            sheet.rule(LEFT, RIGHT, flow.y, theme.BORDER)
+            sheet.rule(LEFT, x, flow.y, theme.BORDER)
 
     def draw(self, flow: Flow, height: float) -> None:
         widths = self._widths()

@@ -20,7 +20,7 @@ from traceglass.report.wording import label, split_evidence
 
 MOST_FIGURES = 6
 _MOST_FINDINGS, _EVIDENCE_ROWS = 30, 8
-_CONTENTS_WIDTH, _CONTENTS_ROW = 200.0, 12.5
+_CONTENTS_WIDTH, _CONTENTS_ROW = 300.0, 12.0
 _INSET = 12.0
 
 
@@ -63,6 +63,10 @@ class _Card:
         flow.y = self.draw_at(flow.sheet, flow.y)
 
 
+def _quoted(sentence: str) -> str:
+    return re.sub("`([^`]*)`", r"“\1”", sentence)
+
+
 def _headline(finding: Finding) -> str:
     kind = label(finding.kind)
     return f"{kind[:1].upper()}{kind[1:]}: {finding.subject}"
@@ -87,9 +91,9 @@ def _verdict(subject: Subject) -> _Card:
     color = theme.SEVERITY[severity]
     paragraphs = [
         ("VERDICT", Style(7, color, bold=True), 1),
-        (headline, Style(14, theme.INK, bold=True), 2),
-        (message, Style(9.5, theme.INK), 4),
-        (advice and f"Advice: {advice}", theme.NOTE, 3),
+        (_quoted(headline), Style(14, theme.INK, bold=True), 2),
+        (_quoted(message), Style(9.5, theme.INK), 4),
+        (advice and f"Advice: {_quoted(advice)}", theme.NOTE, 3),
     ]
     return _Card(color, paragraphs, padding=12)
 
@@ -144,41 +148,52 @@ def _draw_cards(sheet: Sheet, area: Area, title: str, cards: Sequence[_Card]) ->
     return y
 
 
-def _draw_contents(sheet: Sheet, area: Area, contents: Sequence[tuple[str, int]]) -> None:
-    y = _draw_heading(sheet, area, "Contents") + 3
-    fitting = int((area.bottom - y) / _CONTENTS_ROW) + 1
+def _draw_contents(sheet: Sheet, area: Area, contents: Sequence[tuple[str, int]]) -> float:
+    top = _draw_heading(sheet, area, "Contents") + 3
+    fitting = 2 * int((area.bottom - top) / _CONTENTS_ROW + 0.5)
     if len(contents) > fitting:
         rest = f"and {len(contents) - fitting + 1} more", contents[fitting - 1][1]
         contents = [*contents[: fitting - 1], rest]
-    for title, number in contents:
-        sheet.text(area.left, y, title, theme.CELL, area.width - 24)
-        sheet.text(area.right, y, str(number), theme.SMALL, align="right")
-        y += _CONTENTS_ROW
+    rows, width = (len(contents) + 1) // 2, (area.width - GAP) / 2
+    for index, (title, number) in enumerate(contents):
+        x, y = area.left + index // rows * (width + GAP), top + index % rows * _CONTENTS_ROW
+        sheet.text(x, y, title, theme.CELL, width - 17)
+        sheet.text(x + width, y, str(number), theme.SMALL, align="right")
+    return top + (rows - 0.5) * _CONTENTS_ROW
 
 
 def _diagnostic_cards(subject: Subject, width: float, lines: int) -> list[_Card]:
     return [
-        _Card(theme.SEVERITY[d.severity], [(f"{text} [{d.code}]", theme.CELL, lines)], width)
+        _Card(
+            theme.SEVERITY[d.severity], [(f"{_quoted(text)} [{d.code}]", theme.CELL, lines)], width
+        )
         for d, text in subject.diagnostics
     ]
 
 
 def first_sheet(
-    subject: Subject, figures: Mapping[str, str], contents: Sequence[tuple[str, int]]
+    subject: Subject,
+    figures: Mapping[str, str],
+    contents: Sequence[tuple[str, int]],
+    pictured: Section | None,
 ) -> Sheet:
+    """The picture of `pictured` fills what room is left."""
     sheet = Sheet("Verdict")
     sheet.text(LEFT, TOP + 13, subject.title, theme.TITLE._replace(size=21), BODY_WIDTH)
     about = "  ·  ".join([_description(subject), *_selection(subject)])
     y = sheet.paragraph(LEFT, TOP + 31, about, theme.NOTE, BODY_WIDTH, 2)
     y = _verdict(subject).draw_at(sheet, y + 12)
     y = _draw_figures(sheet, y + 10, figures) + GAP
-    if contents:
-        _draw_contents(sheet, Area(RIGHT - _CONTENTS_WIDTH, y, RIGHT, BOTTOM), contents)
-    area = Area(LEFT, y, RIGHT - _CONTENTS_WIDTH - 2 * GAP, BOTTOM)
+    left = RIGHT - _CONTENTS_WIDTH
+    end = _draw_contents(sheet, Area(left, y, RIGHT, BOTTOM), contents) if contents else y
+    area = Area(LEFT, y, left - 1.5 * GAP, BOTTOM)
     others = [
         _Card(
             theme.SEVERITY[each.severity],
-            [(_headline(each), theme.CELL._replace(bold=True), 1), (each.message, theme.CELL, 2)],
+            [
+                (_headline(each), theme.CELL._replace(bold=True), 1),
+                (_quoted(each.message), theme.CELL, 2),
+            ],
             area.width,
         )
         for each in subject.findings[1:]
@@ -186,8 +201,11 @@ def first_sheet(
     if cards := _diagnostic_cards(subject, area.width, 2):
         part = area._replace(bottom=area.middle) if others else area
         area = area._replace(top=_draw_cards(sheet, part, "About this trace", cards) + 6)
-    if others:
-        _draw_cards(sheet, area, "Also found", others)
+    end = max(end, _draw_cards(sheet, area, "Also found", others) if others else area.top)
+    flow = Flow(sheet, end + 22)
+    if pictured and (picture := pictured.picture) and picture.height <= flow.room:
+        sheet.text(LEFT, end + 14, pictured.title.upper(), Style(7, theme.ACCENT, True), BODY_WIDTH)
+        picture.draw(flow, min(picture.height + picture.stretch, flow.room))
     return sheet
 
 
@@ -201,8 +219,8 @@ def findings_section(subject: Subject) -> Section:
         paragraphs = [
             (_headline(finding), theme.HEADING, 2),
             (_circumstances(subject, finding), theme.SMALL._replace(color=color), 1),
-            (finding.message, theme.TEXT, 8),
-            (finding.advice and f"Advice: {finding.advice}", theme.TEXT, 8),
+            (_quoted(finding.message), theme.TEXT, 8),
+            (finding.advice and f"Advice: {_quoted(finding.advice)}", theme.TEXT, 8),
             (figures and f"Evidence: {figures}", theme.SMALL, 4),
         ]
         blocks.append(_Card(color, paragraphs))
@@ -228,7 +246,7 @@ def draw_foot(sheet: Sheet, subject: Subject, number: int, count: int) -> None:
         asides += ["red on a time axis: events were lost"] * bool(subject.losses)
         taken = sheet.text(RIGHT, y - 1, "  ·  ".join(asides), style, align="right")
         opening = f"{worst.severity.capitalize()}: " if is_damage else "Note: "
-        sheet.paragraph(LEFT, y - 6, opening + text, style, BODY_WIDTH - taken - GAP, 1)
+        sheet.paragraph(LEFT, y - 6, opening + _quoted(text), style, BODY_WIDTH - taken - GAP, 1)
     about = "  ·  ".join([subject.title, *_selection(subject)])
     sheet.text(LEFT, y + 15, about, theme.SMALL, BODY_WIDTH - 170)
     page = f"traceglass {__version__}  ·  {number} of {count}"
