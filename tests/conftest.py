@@ -1,3 +1,4 @@
+import functools
 import os
 import shutil
 import signal
@@ -5,6 +6,8 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
+
+from traceglass.demos import make_demo
 
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -33,6 +36,12 @@ def _small_cache(_own_cache, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TRACEGLASS_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(scope="session")
+def demo_of(tmp_path_factory):
+    """Gives the example of a family, made once. Do not change it."""
+    return functools.cache(lambda family: make_demo(family, tmp_path_factory.mktemp(family)))
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,6 @@ import pytest
 from support import write
 
 import traceglass as tg
-from traceglass.demos import make_demo
 
 ROOT = Path(__file__).parents[1]
 
@@ -21,8 +20,8 @@ def examples(page, language):
 
 
 @pytest.fixture(scope="module")
-def game(tmp_path_factory):
-    return make_demo("chrome", tmp_path_factory.mktemp("demo"))
+def game(demo_of):
+    return demo_of("chrome")
 
 
 def test_each_sql_example_finds_something(game):

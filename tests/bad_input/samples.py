@@ -17,8 +17,8 @@ from riscv import logs
 from riscv.toolchain import Step
 from support import event, span
 
-from traceglass.demos._riscv import Core
 from traceglass.demos._ring_buffer import Target
+from traceglass.demos._riscv import Core
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -122,7 +122,9 @@ def _kernel():
     yield "ftrace graph", Sample("ftrace-text", _CALL_GRAPH.encode())
     yield "trace-cmd report", Sample("ftrace-text", _REPORT.encode())
     yield "atrace -z", Sample("ftrace-text", b"TRACE:\n" + zlib.compress(text.encode(), 0))
-    page = f'<!DOCTYPE html>\n<script class="trace-data" type="application/text">\n{text}</script>\n'
+    page = (
+        f'<!DOCTYPE html>\n<script class="trace-data" type="application/text">\n{text}</script>\n'
+    )
     yield "systrace", Sample("ftrace-html", page.encode())
     for version, compression in ((6, "none"), (7, "none"), (7, "zstd")):
         with tempfile.TemporaryDirectory() as folder:

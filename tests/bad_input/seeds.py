@@ -69,7 +69,10 @@ def _kernel_text():
 def _systrace():
     text = kernel.text_of(kernel_text.EVENTS)
     yield kernel_text.WRAPPINGS["old page"](text)
-    blocks = ("PROCESS DUMP\nUSER PID PPID NAME\nu0 5 1 app\n", json.dumps(samples.CHROME_EVENTS[:3]))
+    blocks = (
+        "PROCESS DUMP\nUSER PID PPID NAME\nu0 5 1 app\n",
+        json.dumps(samples.CHROME_EVENTS[:3]),
+    )
     yield "".join(f'<script class="trace-data">\n{block}\n</script>\n' for block in (*blocks, text))
 
 

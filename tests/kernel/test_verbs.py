@@ -12,7 +12,6 @@ from support import rows, run
 
 import traceglass as tg
 from kernel.traces import US, Event, mark, switch, wake, write_dat, write_text
-from traceglass.demos import make_demo
 
 # It stands in for trace-cmd: it notes its options, runs the command, and saves a prepared trace.
 FAKE_TRACE_CMD = """#!/bin/sh
@@ -54,8 +53,8 @@ def test_diagnose_names_the_worst_wait_and_what_ran_instead(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    return make_demo("kernel", tmp_path_factory.mktemp("demo"))
+def demo(demo_of):
+    return demo_of("kernel")
 
 
 def test_diagnose_finds_the_interrupt_in_the_demo(demo):

@@ -7,7 +7,6 @@ import pytest
 from support import event, run, span, write
 
 import traceglass as tg
-from traceglass.demos import make_demo
 from traceglass.plots import Box, EventPlot, Events, IntervalPlot, Label, Mark, MaxPlot, MinPlot
 
 ROOT = Path(__file__).parents[2]
@@ -162,8 +161,8 @@ Time Cycle PC Instr Mnemonic
         assert [hit.value for hit in hits] == [0x100C, 0x1010]
 
 
-def test_the_tutorial(tmp_path):
-    game, example = make_demo("chrome", tmp_path), ROOT / "examples/plots/game.py"
+def test_the_tutorial(demo_of):
+    game, example = demo_of("chrome"), ROOT / "examples/plots/game.py"
     page = (ROOT / "docs/plots.md").read_text()
     *steps, script = re.findall("```python\n(.*?)```", page, re.DOTALL)
     assert steps and all(step in example.read_text() for step in steps)

@@ -11,12 +11,11 @@ from playwright.sync_api import expect
 from support import run
 
 import traceglass as tg
-from traceglass.demos import make_demo
 
 
 @pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    return make_demo("riscv", tmp_path_factory.mktemp("demo"))
+def demo(demo_of):
+    return demo_of("riscv")
 
 
 def test_the_sql_of_the_guide_finds_something(demo):

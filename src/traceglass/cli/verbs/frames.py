@@ -10,11 +10,14 @@ from traceglass.cli.options import DEFAULT_READING, ROW_COUNT, OutputFormat, Rea
 from traceglass.cli.output import write_table
 from traceglass.model.text import printable
 
+# The second name is older than `check`, where it stands for a file.
+_BUDGET = Parameter(name=["--frame-budget", "--budget"])
+
 
 def frames(
     *traces: Traces,
     span: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
-    budget: str | None = None,
+    budget: Annotated[str | None, _BUDGET] = None,
     period: str | None = None,
     top: Annotated[int, ROW_COUNT, Parameter(validator=validators.Number(gte=0, lte=1000))] = 3,
     edges: Edges = DEFAULT_EDGES,
@@ -26,7 +29,7 @@ def frames(
     JSON has the figures, and CSV a row for each frame.
 
     ```
-    traceglass frames game.prof --budget 8.3ms
+    traceglass frames game.prof --frame-budget 8.3ms
     traceglass frames host.tgr --span process --period 50ms
     ```
 
