@@ -45,9 +45,19 @@ def connect(
 
 
 class Database:
-    """A confined one reaches no file but those of the timeline."""
+    """A confined one reaches no file but those of the timeline.
 
-    def __init__(self, timeline: Timeline, *, confined: bool = False) -> None:
+    Starting DuckDB takes longer than a small trace's queries. So where the SQL is all ours, one
+    timeline after another can be a guest `within` the same connection, and replace the one before.
+    """
+
+    def __init__(
+        self,
+        timeline: Timeline,
+        *,
+        confined: bool = False,
+        within: duckdb.DuckDBPyConnection | None = None,
+    ) -> None:
         self._paths = [
             segment.folder / name
             for source in timeline.sources
@@ -56,7 +66,12 @@ class Database:
         ]
         resources = ExitStack()
         weakref.finalize(self, resources.close)
-        self._connection = connect(resources, timeline.threads, confined=confined)
+        self._connection = within or connect(resources, timeline.threads, confined=confined)
+        self._preamble = "SET enable_progress_bar = false"
+        if within:
+            within.execute("USE memory; DETACH DATABASE IF EXISTS guest")
+            within.execute("ATTACH ':memory:' AS guest; USE guest")
+            self._preamble += "; USE guest"
         statements = ["SET GLOBAL parquet_metadata_cache = true", *view_statements(timeline)]
         # A store names its formats, but their SQL comes from the installed packages alone.
         formats = dict.fromkeys(
@@ -78,7 +93,7 @@ class Database:
         """A connection for one thread. Failures inside the block become QueryError."""
         cursor = self._connection.cursor()
         try:
-            cursor.execute("SET enable_progress_bar = false")
+            cursor.execute(self._preamble)
             with stopped_by(cursor.interrupt):
                 yield cursor
         except (duckdb.Error, RuntimeError) as error:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, get_args
@@ -87,7 +87,7 @@ def write_manifest(store: Path, sources: Sequence[Source]) -> None:
         "sources": [_source_to_json(source) for source in sources],
     }
     draft = store / f".{MANIFEST}"
-    draft.write_text(json.dumps(document, indent=1))
+    draft.write_text(json.dumps(document))  # indenting would take longer than a small import
     draft.replace(store / MANIFEST)
 
 
@@ -128,9 +128,9 @@ def _source_to_json(source: Source) -> dict[str, Any]:
     return {
         "name": source.name,
         "format": source.format,
-        "clock": asdict(source.clock) | {"tick": source.clock.tick.as_integer_ratio()},
-        "tables": [asdict(table) for table in source.tables.values()],
-        "segments": [asdict(each) | {"folder": each.folder.name} for each in source.segments],
+        "clock": vars(source.clock) | {"tick": source.clock.tick.as_integer_ratio()},
+        "tables": [vars(table) for table in source.tables.values()],
+        "segments": [vars(each) | {"folder": each.folder.name} for each in source.segments],
     }
 
 
