@@ -1,5 +1,6 @@
 import { render } from "preact";
 import { httpSource } from "./data/http";
+import { openEmbedded } from "./data/one-file";
 import { type DataSource, messageOf, NoTrace } from "./data/source";
 import { showStartPage } from "./panels/open/StartPage";
 import { App } from "./shell/App";
@@ -16,7 +17,8 @@ const SETUPS = import.meta.glob<FeatureSetup>("./panels/*/index.{ts,tsx}", {
   import: "default",
 });
 
-async function start(source: DataSource): Promise<void> {
+async function start(): Promise<void> {
+  const source: DataSource = (await openEmbedded()) ?? httpSource;
   const state = createState(source, await source.describe());
   const last = source.capabilities.has("saved-view")
     ? await source.call<{ view: string }>("GET saved-view", {})
@@ -34,7 +36,7 @@ async function start(source: DataSource): Promise<void> {
   keepAddress(state);
 }
 
-start(httpSource).catch((error: unknown): void => {
+start().catch((error: unknown): void => {
   if (error instanceof NoTrace) return showStartPage();
   render(
     <p class="notice" role="alert">

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,15 @@ from traceglass.store.timeline import Timeline
 BUCKET_BITS = 9
 BAND_ROWS = 64
 MAX_LEVEL = 54
-_MARK_WORDS, _LABEL_WORD, _VALUE_BYTES = 12, 6, 64
+MARK = np.dtype(
+    {
+        "names": ["start", "end", "id", "label", "row", "count", "covered", "flags"],
+        "formats": ["<f8", "<f8", "<f8", "<u4", "<u4", "<u4", "<f4", "<u8"],
+    }
+)
+VALUE = np.dtype(
+    [(name, "<f8") for name in ("start", "end", "min", "max", "last", "min_id", "max_id", "count")]
+)
 _INT64 = 2**63 - 1
 
 # A tile's records and, if they are marks, the sites that their labels index.
@@ -54,6 +62,8 @@ class TrackLayer:
     rows: int = 1
     min: float = math.inf
     max: float = -math.inf
+    first_tick: int = _INT64
+    last_tick: int = -_INT64
     trees: list[_Tree] = field(default_factory=list)
 
     @property
@@ -94,7 +104,7 @@ class Tiles:
             return tables[name].layers[index], segment.folder / names[0], segment.folder / names[1]
 
         for root in self._files.small_table(segment, TILE_ROOTS):
-            name, part, index, track, offset, count, _, _, rows, lowest, highest = root
+            name, part, index, track, offset, count, first, last, rows, lowest, highest = root
             track += source_id * TRACK_ID_STEP
             if selected is not None and track not in selected:
                 continue
@@ -106,6 +116,8 @@ class Tiles:
             entry.count += count
             entry.rows = max(entry.rows, rows)
             entry.min, entry.max = min(entry.min, lowest), max(entry.max, highest)
+            entry.first_tick = min(entry.first_tick, first)
+            entry.last_tick = max(entry.last_tick, last)
             entry.trees.append(_Tree(tiles_path, rows_path, offset))
 
     def reply(self, keys: Sequence[TileKey]) -> bytes:
@@ -121,11 +133,11 @@ class Tiles:
         labels: dict[tuple[int, int], int] = {}
         counts = {}
         for key, (records, sites) in tiles.items():
-            counts[key] = len(records) // (_VALUE_BYTES if sites is None else 4 * _MARK_WORDS)
+            counts[key] = len(records) // (VALUE if sites is None else MARK).itemsize
             if sites is not None:
                 source_id = self.layers[key.track][key.layer].source_id
                 places = [labels.setdefault((source_id, site), len(labels)) for site in sites]
-                column = records.view(np.uint32)[_LABEL_WORD::_MARK_WORDS]
+                column = records.view(MARK)["label"]
                 column[:] = np.array(places, np.uint32)[column]
         header = json.dumps(
             {
@@ -149,6 +161,13 @@ class Tiles:
         start, end = (_clamped(clock.first_tick_from(t)) for t in (start_ns, start_ns + width))
         level = (width * tick.denominator // tick.numerator >> BUCKET_BITS).bit_length() - 1
         reader = layer.reader(start, end, level, key.band * BAND_ROWS, (key.band + 1) * BAND_ROWS)
+        self._fill(reader, layer)
+        shift = start * tick.numerator + ((clock.offset or 0) - start_ns) * tick.denominator
+        id_base = layer.source_id * ROW_ID_STEP
+        records, sites = reader.records(start, float(tick), shift / tick.denominator, id_base)
+        return records, sites if layer.layer.column is None else None
+
+    def _fill(self, reader: _native.MarkTreeReader, layer: TrackLayer) -> None:
         columns = arrays.drawn_columns(layer.table, layer.layer)
         convert = partial(arrays.row_group, columns=columns)
         for tree in layer.trees:
@@ -157,10 +176,18 @@ class Tiles:
             )
             with reading(tree.tiles):
                 reader.add_tree(self._files.tiles(tree.tiles), tree.root, load)
-        shift = start * tick.numerator + ((clock.offset or 0) - start_ns) * tick.denominator
-        id_base = layer.source_id * ROW_ID_STEP
-        records, sites = reader.records(start, float(tick), shift / tick.denominator, id_base)
-        return records, sites if layer.layer.column is None else None
+
+    def whole_layer(self, layer: TrackLayer, start: int, end: int, level: int) -> NDArray[Any]:
+        """MARK or VALUE records of all drawing rows. The range, the level and their times are in
+        ticks, and those times count from `start`. A mark's label is its site in the source."""
+        reader = layer.reader(_clamped(start), _clamped(end), level, 0, 2**32 - 1)
+        self._fill(reader, layer)
+        records, sites = reader.records(_clamped(start), 1.0, 0.0, layer.source_id * ROW_ID_STEP)
+        if layer.layer.column is not None:
+            return records.view(VALUE)
+        marks = records.view(MARK)
+        marks["label"] = np.array(sites, np.uint32)[marks["label"]]
+        return marks
 
     def overview(self, bins: int) -> list[float]:
         counts = np.zeros(bins)

@@ -5,7 +5,7 @@ import type * as Data from "./types";
 /** The fields that hold a time as a decimal string. `total` is a plain number in a search. */
 const TIME_FIELD = /^(start|end|total|self|ts|dur)$|_(ts|dur|ns)$/;
 
-function reviveTimes(key: string, value: unknown): unknown {
+export function reviveTimes(key: string, value: unknown): unknown {
   const isTime = typeof value === "string" && TIME_FIELD.test(key) && /^-?\d+$/.test(value);
   return isTime ? BigInt(value) : value;
 }
@@ -53,16 +53,22 @@ async function json<Reply>(path: string, signal?: AbortSignal, body?: object): P
   return JSON.parse(asText(await request(path, signal, body)), reviveTimes) as Reply;
 }
 
+type WrittenRange = Record<"start" | "end", string>;
+export type WrittenDescription = WrittenRange & { window: WrittenRange | null } & Omit<
+    Data.Description,
+    keyof WrittenRange | "window"
+  >;
+
 /** Converts its few times by hand: a reviver is slow over thousands of tracks. */
+export function withExactTimes(trace: WrittenDescription): Data.Description {
+  const exact = ({ start, end }: WrittenRange) => ({ start: BigInt(start), end: BigInt(end) });
+  return { ...trace, ...exact(trace), window: trace.window && exact(trace.window) };
+}
+
 async function describe(): Promise<Data.Description> {
-  type Range = Record<"start" | "end", string>;
-  const exact = ({ start, end }: Range) => ({ start: BigInt(start), end: BigInt(end) });
   const text = asText(await request("trace"));
   if (text === "null") throw new NoTrace();
-  const trace = JSON.parse(text) as Range & {
-    window: Range | null;
-  } & Omit<Data.Description, keyof Range | "window">;
-  return { ...trace, ...exact(trace), window: trace.window && exact(trace.window) };
+  return withExactTimes(JSON.parse(text) as WrittenDescription);
 }
 
 const toWire = ({ track, layer, level, index, band }: TileAddress) => ({

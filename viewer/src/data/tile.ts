@@ -4,9 +4,9 @@ export const TILE_BUCKETS = 512;
 export const BAND_ROWS = 64;
 export const COARSEST_LEVEL = 54;
 
-const MARK_BYTES = 48;
-const VALUE_BYTES = 64;
-const UNFINISHED = 1;
+export const MARK_BYTES = 48;
+export const VALUE_BYTES = 64;
+export const UNFINISHED = 1;
 
 export interface TileAddress {
   track: number;
@@ -21,6 +21,8 @@ export interface TileAddress {
 export interface Label {
   name: string;
   argb: number | null;
+  /** For marks that stand for rows which the source does not hold, so that no zoom shows them. */
+  isLeftOut?: boolean;
   /** How it was last drawn. It is kept here because a map costs too much for 50,000 marks a frame. */
   look?: { pass: number; rgb: number; emphasis: "full" | "dimmed" | "hidden" };
 }

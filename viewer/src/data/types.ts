@@ -58,6 +58,15 @@ export interface Source {
   cycle_zero: number | null;
 }
 
+/** What a one-file report holds of its trace. */
+export interface FileNotes {
+  budget: string;
+  selection: string | null;
+  left_out: string[];
+  /** `bucket` is the stretch, in nanoseconds, of which one row is kept. */
+  thinned: { track: number; layer: string; count: number; kept: number; bucket: number }[];
+}
+
 export interface Description extends TimeRange {
   title: string;
   window: TimeRange | null;
@@ -68,6 +77,7 @@ export interface Description extends TimeRange {
   sources: Source[];
   diagnostics: Diagnostic[];
   tracks: Track[];
+  one_file?: FileNotes;
 }
 
 /** Where a span or an instant is drawn. `dur` is null for an unfinished span. */
@@ -96,6 +106,8 @@ export interface Item extends Place {
   file: string | null;
   line: number | null;
   parent: Place | null;
+  /** Whether it has a parent that the source does not hold. */
+  lacks_parent?: boolean;
   flows: Flow[];
   args: [path: string, text: string][];
   /** Where the clock is finer than `ts` and `dur`: the start after `ts`, and the length. */
@@ -115,6 +127,8 @@ export interface SearchResult {
   total: number;
   position: number;
   match: Place | null;
+  /** Whether the trace may have matches that the source does not hold. */
+  is_partial?: boolean;
 }
 
 export interface FlowList {

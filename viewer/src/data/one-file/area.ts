@@ -1,0 +1,108 @@
+/** The totals of a selected area, as server/routes/area.py gives them, from tracks that are whole. */
+import type { Description, TimeRange, TrackTotal } from "../types";
+import type { Column } from "./packing";
+import { isUnfinished, type Lane, type Rows } from "./rows";
+
+const MOST_NAMES = 2000;
+
+export type Area = Partial<TimeRange> & { tracks?: readonly number[]; strict?: boolean };
+
+const larger = (a: bigint, b: bigint) => (a > b ? a : b);
+const smaller = (a: bigint, b: bigint) => (a < b ? a : b);
+
+/** The area, cut to the time that the file holds. */
+function rangeOf({ start, end }: Area, trace: Description): TimeRange {
+  const held = trace.window ?? { start: -(2n ** 63n), end: 2n ** 63n };
+  return {
+    start: larger(start ?? held.start, held.start),
+    end: smaller(end ?? held.end, held.end),
+  };
+}
+
+function* selected(lane: Lane, area: Area, trace: Description): Generator<number> {
+  if (lane.kept < lane.count) {
+    throw new Error(
+      "This file holds only a part of these tracks, so it cannot add up an area exactly. " +
+        "Clear the area, or open the trace with traceglass view.",
+    );
+  }
+  const { start, end } = rangeOf(area, trace);
+  for (let at = lane.first; at < lane.end; at++) {
+    const ts = lane.rows.ts.exact(at);
+    const until = ts + lane.rows.dur.exact(at);
+    if (ts < end && (area.strict ? ts >= start && until <= end : ts >= start || until > start)) {
+      yield at;
+    }
+  }
+}
+
+/** `ranks` are groups of tracks: only the first that has a selected one is added up. */
+export function nameTotals(
+  all: Rows,
+  area: Area,
+  trace: Description,
+  ranks: number[][],
+  childDur: Column,
+) {
+  const chosen = area.tracks && new Set(area.tracks);
+  const working = ranks.map((tracks) => tracks.filter((track) => chosen?.has(track) ?? true));
+  const byName = new Map<string, { count: number; total: bigint; self: bigint; max_dur: bigint }>();
+  let whole = 0n;
+  for (const track of working.find((tracks) => tracks.length > 0) ?? []) {
+    const lane = all.lane(track, "spans") as Lane;
+    for (const at of selected(lane, area, trace)) {
+      if (isUnfinished(lane.rows, at)) continue;
+      const { name } = all.label(lane.rows.site.number(at));
+      const sums = byName.get(name) ?? { count: 0, total: 0n, self: 0n, max_dur: 0n };
+      const dur = lane.rows.dur.exact(at);
+      const own = larger(dur - childDur.exact(at), 0n);
+      sums.count++;
+      sums.total += dur;
+      sums.self += own;
+      sums.max_dur = larger(sums.max_dur, dur);
+      whole += own;
+      byName.set(name, sums);
+    }
+  }
+  const names = [...byName].map(([name, sums]) => {
+    return { name, ...sums, share: Number(sums.self) / Number(whole || 1n) };
+  });
+  names.sort((a, b) => Number(b.self - a.self) || (a.name < b.name ? -1 : 1));
+  return { names: names.slice(0, MOST_NAMES) };
+}
+
+export function trackTotals(all: Rows, area: Area, trace: Description): { tracks: TrackTotal[] } {
+  const range = rangeOf(area, trace);
+  const [start, end] = [larger(range.start, trace.start), smaller(range.end, trace.end)];
+  const chosen = area.tracks && new Set(area.tracks);
+  const tracks = trace.tracks.flatMap(({ id, layers }) => {
+    if (chosen && !chosen.has(id)) return [];
+    let [spans, busy] = [0, 0n];
+    // The layers of one table, which are named TABLE.COLUMN, draw the same rows.
+    const others = new Map<string | undefined, number>();
+    for (const lane of layers.flatMap(({ name }) => all.lane(id, name) ?? [])) {
+      const { rows, layer } = lane;
+      let count = 0;
+      for (const at of selected(lane, area, trace)) count += rows.count.number(at);
+      if (layer !== "spans") {
+        others.set(layer.split(".")[0], count);
+        continue;
+      }
+      spans = count;
+      for (let at = lane.first; at < lane.end && rows.row.number(at) === 0; at++) {
+        const [ts, dur] = [rows.ts.exact(at), rows.dur.exact(at)];
+        busy += larger((dur < 0n ? end : smaller(ts + dur, end)) - larger(ts, start), 0n);
+      }
+    }
+    const total = {
+      track_id: id,
+      spans,
+      others: [...others.values()].reduce((sum, count) => sum + count, 0),
+      busy_ns: busy,
+      off_cpu_ns: null,
+      share: busy ? Number(busy) / Number(end - start) : null,
+    };
+    return total.spans || total.others || busy ? [total] : [];
+  });
+  return { tracks };
+}
