@@ -68,7 +68,7 @@ def _figures(query: Query, own: str, elements: list[dict[str, Any]]) -> dict[str
 def _pipeline(query: Query, source_id: int, elements: list[dict[str, Any]]) -> Page:
     own = f"source_id = {source_id:d}"
     kinds = {r["element"]: r["type"] for r in query(f"FROM gst_elements WHERE {own}").to_pylist()}
-    stated = query(f"FROM gst_links WHERE {own} ORDER BY ALL").to_pylist()
+    stated = query(f"FROM gst_links WHERE {own} ORDER BY 1, length(from_pad), from_pad").to_pylist()
     links = [(row["from_element"], row["to_element"]) for row in stated]
     links = links or _inferred_links(query, source_id)
     caps = {row["from_element"]: row["caps"] for row in stated}
@@ -132,8 +132,8 @@ def _pages(query: Query, source_id: int) -> Iterator[Page]:
     ticks = "GstShark counts since its last tick, whatever time has passed, so its first is off."
     yield Page("Frame rate", [rates], note=f"framerate: the buffers that left each pad. {ticks}")
 
-    of_core, percent = "cpu IS NOT NULL", {"unit": "percent", "filtered": False}
-    cores = chart("Each core", "cpuusage", "'CPU ' || cpu", "load", of_core, **percent)
+    percent: dict[str, Any] = {"unit": "percent", "filtered": False}
+    cores = chart("Each core", "cpuusage", "'CPU ' || cpu", "load", "cpu IS NOT NULL", **percent)
     thread = "coalesce(printf('thread %#x', thread), 'the process')"
     yield Page(
         "CPU usage",

@@ -6,8 +6,6 @@ from traceglass.formats._format import Query
 from traceglass.formats.riscv.profile import Grouping, Row, profile
 from traceglass.model.pages import Lanes, Page, Table
 
-_MOST_ROWS = 10_000
-
 
 def _named(row: Row, by: Grouping) -> Row:
     if by == "line":
@@ -26,7 +24,7 @@ def pages(query: Query, source_ids: Sequence[int]) -> Iterator[Page]:
             | {key: row[key] for key in ("share", "cycles", "instructions")}
             | {"CPI": row["cpi"], "stall_cycles": row["stall_cycles"]}
             | {"sleep_cycles": row["sleep_cycles"] or None}
-            for row in profile(query, by, _MOST_ROWS)
+            for row in profile(query, by, None)
             if by != "line" or row["file"]
         ]
         return Table(title, rows, limit=limit, filtered=filtered)

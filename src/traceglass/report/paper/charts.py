@@ -19,7 +19,7 @@ from traceglass.report.paper.scales import (
 )
 from traceglass.report.paper.series import Bins, Reduced, Totals
 from traceglass.report.paper.sheet import Area, Sheet
-from traceglass.report.paper.subject import Subject
+from traceglass.report.paper.subject import BINS, Subject
 from traceglass.report.paper.tables import TableBlock
 from traceglass.report.paper.theme import BODY_WIDTH, GAP, LEFT, RIGHT
 
@@ -60,7 +60,8 @@ def _scale(data: Reduced, height: float) -> ValueScale:
     if chart.unit in ("ns", "bytes", "bits/s") and low >= 0 and high > _WIDE_RANGE * usual > 0:
         least = min(each.low or each.mean or usual for each in totals)
         return ValueScale.logarithmic(max(least, high / 1e7), high, chart.unit, most + 2)
-    return ValueScale.linear(low, high, chart.unit, most)
+    headroom = 1 if chart.unit == "percent" and high <= 100 else 1.02
+    return ValueScale.linear(low, high * headroom, chart.unit, most)
 
 
 def _merged(totals: list[Totals]) -> Totals:
@@ -108,25 +109,42 @@ class _Plot:
         x = x_of(self.subject, bins.offset, self.area)
         return np.column_stack([x, self.scale.y(values, self.area)])
 
-    def _ranges(self, bins: Bins) -> np.ndarray:
-        """In each bin, a line from the least value to the most."""
-        return np.stack([self._points(bins, bins.low), self._points(bins, bins.high)], axis=1)
+    def _draw_ranges(self, bins: Bins, color: str) -> None:
+        """In each bin, a bar from the least value to the most. Those that stand out are darker."""
+        ends = np.stack([self._points(bins, bins.low), self._points(bins, bins.high)], axis=1)
+        size = self.area.width / BINS
+        numbers = np.minimum((ends[..., 0] - self.area.left) // size, BINS - 1)
+        ends[..., 0] = self.area.left + (numbers + 0.5) * size
+        lengths = ends[:, 0, 1] - ends[:, 1, 1]
+        is_spike = lengths > 2 * np.median(lengths) + 4
+        if self.data.chart.style == "dots":
+            is_spike[:] = False  # its top has a dot
+        self.sheet.lines(ends[(lengths > 0.3) & ~is_spike], theme.tint(color, 0.3), size * 1.15)
+        self.sheet.lines(ends[is_spike], color, 0.8)
+
+    def _draw_line(
+        self, bins: Bins, color: str, *, dashed: bool = False, thin: bool = False
+    ) -> None:
+        sheet, style = self.sheet, self.data.chart.style
+        line = self._points(bins, bins.high if style == "dots" else bins.mean)
+        if style == "dots" or len(line) <= (1 if thin else _MOST_MARKED):
+            sheet.lines(np.stack([line, line], axis=1), color, 2 if thin or len(line) > 150 else 3)
+        if style == "steps":
+            x = np.append(np.repeat(line[:, 0], 2)[1:], self.area.right)
+            line = np.column_stack([x, np.repeat(line[:, 1], 2)])
+        if style != "dots" and len(line) > 1:
+            sheet.lines([line], color, 0.5 if thin else 1.3 if dashed else 0.9, dashed=dashed)
 
     def draw(self, colors: list[str], *, dashed: bool = False) -> None:
-        sheet, style = self.sheet, self.data.chart.style
-        sheet.lines(self._ranges(self.data.envelope), theme.tint(theme.FAINT, 0.7), 1.3)
-        last_on_top = list(zip((bins for _, bins in self.data.named), colors, strict=True))[::-1]
-        for bins, color in last_on_top:
-            sheet.lines(self._ranges(bins)[bins.low < bins.high], f"{color}70", 0.9)
-        for bins, color in last_on_top:
-            line = self._points(bins, bins.high if style == "dots" else bins.mean)
-            if style == "dots" or len(line) <= _MOST_MARKED:
-                sheet.lines(np.stack([line, line], axis=1), color, 2.2 if len(line) > 150 else 3)
-            if style == "steps":
-                x = np.append(np.repeat(line[:, 0], 2)[1:], self.area.right)
-                line = np.column_stack([x, np.repeat(line[:, 1], 2)])
-            if style != "dots" and len(line) > 1:
-                sheet.lines([line], color, 1.3 if dashed else 0.9, dashed=dashed)
+        first_on_top = list(zip((bins for _, bins in self.data.named), colors, strict=True))[::-1]
+        for bins in self.data.background:
+            self._draw_ranges(bins, theme.FAINT)
+        for bins, color in first_on_top:
+            self._draw_ranges(bins, color)
+        for bins in self.data.background:
+            self._draw_line(bins, theme.FAINT, thin=True)
+        for bins, color in first_on_top:
+            self._draw_line(bins, color, dashed=dashed)
 
     def mark_worst(self) -> str:
         """Rings the worst value, and gives its description."""

@@ -26,7 +26,9 @@ _CHARTED_NAMES, _MOST_COUNTERS = 6, 12
 def _tree_section(tree: CallTree) -> Iterator[Section]:
     whole = tree.view("top-down", depth=MOST_LEVELS + 1, limit=_FLAME_ROWS)
     columns = whole.rows.select(["parent", "depth", "name", "total"])
-    if not (flame := flame_block("Flame graph", columns.to_pylist(), whole.total)):
+    if not (
+        flame := flame_block("Flame graph", columns.to_pylist(), whole.total if whole.hidden else 0)
+    ):
         return
     fitting = int((CONTINUED_ROOM - flame.height) / ROW) - 6
     heaviest = tree.view(
@@ -74,7 +76,7 @@ def _time_page(subject: Subject, flat: list[dict[str, Any]]) -> Page:
     return Page(
         "Where the time went",
         [
-            Table("The largest self times", rows, filtered=False),
+            Table("The largest self times", rows, limit=None, filtered=False),
             Lanes("Time in spans, by track", outermost, filtered=False),
         ],
         note="Self time is a span's time less that of the spans inside it.",
@@ -205,7 +207,8 @@ def _instants_page(subject: Subject) -> Iterator[Page]:
         rows = subject.query("""
             SELECT name, count(*) / sum(count(*)) OVER () AS share, count(*) AS count
             FROM events GROUP BY name ORDER BY count DESC, name LIMIT 10000""")
-        yield Page("Instants", [Table("By name", rows.to_pylist(), limit=30)])
+        kept = [row for row in rows.to_pylist() if subject.keeps(row["name"])][:_TREE_ROWS]
+        yield Page("Instants", [Table("The most frequent", kept, limit=None, filtered=False)])
 
 
 def _span_pages(subject: Subject, *, has_own_pages: bool) -> Iterator[Page | Section]:

@@ -11,7 +11,7 @@ from traceglass.report.paper.fonts import Style
 from traceglass.report.paper.graph_layout import place
 from traceglass.report.paper.sheet import Area, Sheet
 from traceglass.report.paper.subject import Subject
-from traceglass.report.paper.theme import BODY_WIDTH, LEFT
+from traceglass.report.paper.theme import BODY_WIDTH, LEFT, RIGHT
 from traceglass.report.wording import label
 
 _ROOM = CONTINUED_ROOM - 60
@@ -64,6 +64,7 @@ class GraphBlock:
         size = self._size
         width = (BODY_WIDTH - 2 * _EDGE + size.gap_x) / size.columns - size.gap_x
         flow.need(min(height, _ROOM))
+        first, y = flow.sheet, flow.y + 6.5
         flow.heading(self._title)
         rows = []
         for _ in range(self._rows):
@@ -76,7 +77,11 @@ class GraphBlock:
             (sheet, top), left = rows[cell.row], LEFT + _EDGE + cell.column * (width + size.gap_x)
             self._spots[name] = sheet, Area(left, top, left + width, top + size.height)
             self._draw_node(self._nodes[name], *self._spots[name])
-        self._draw_links()
+        if apart := self._draw_links():
+            self._number(apart)
+            first.text(
+                RIGHT, y, "arrows with the same number are joined", theme.SMALL, align="right"
+            )
 
     def _draw_node(self, node: Node, sheet: Sheet, area: Area) -> None:
         size, finding = self._size, self._blamed.get(node.name)
@@ -99,7 +104,8 @@ class GraphBlock:
             right = area.left + area.width * min(max(node.share, 0.005), 1)
             sheet.box(Area(area.left, area.bottom - size.font * 0.35, right, area.bottom), color)
 
-    def _draw_links(self) -> None:
+    def _draw_links(self) -> list[tuple[str, str]]:
+        """Gives those that it could not draw."""
         cells, size = self._cells, self._size
         taken = {(cell.row, cell.column) for cell in cells.values()}
         last_rows = {cell.band: cell.row for cell in sorted(cells.values())}
@@ -121,7 +127,7 @@ class GraphBlock:
                 points += [(start.right + 6, start.middle), (start.right + 6, y)]
             x = end.left - 10
             _arrow(sheet, [*points, (x, y), (x, end.middle), (end.left, end.middle)])
-        self._number(apart)
+        return apart
 
     def _number(self, links: list[tuple[str, str]]) -> None:
         """Links out of one node share a number; so do the others into one node."""

@@ -24,8 +24,8 @@ _SHADES = 6
 class LanesBlock:
     subject: Subject
     title: str
-    lanes: list[tuple[str, NDArray[Any]]]
-    """Each with the share of each bin in which it was busy."""
+    lanes: list[tuple[str, int, NDArray[Any]]]
+    """Each with its total time, and the share of each bin in which it was busy."""
     left_out: int
 
     @property
@@ -34,7 +34,7 @@ class LanesBlock:
 
     @property
     def stretch(self) -> float:
-        return 10.0 * len(self.lanes)
+        return max(8.0 * len(self.lanes), min(16.0 * len(self.lanes), 80))
 
     def draw(self, flow: Flow, height: float) -> None:
         count = len(self.lanes)
@@ -42,10 +42,11 @@ class LanesBlock:
         flow.heading(self.title, f"{some}darker is busier")
         row = (height - HEADING_HEIGHT - TIME_AXIS_HEIGHT) / count
         whole = Area(LEFT + LABEL_WIDTH, flow.y, RIGHT - 40, flow.y + row * count)
-        for name, shares in self.lanes:
+        for name, total, shares in self.lanes:
             strip = whole._replace(top=flow.y + 1, bottom=flow.y + row - 1)
             flow.sheet.text(LEFT, strip.middle, name, theme.CELL, LABEL_WIDTH - 8)
-            flow.sheet.text(RIGHT, strip.middle, f"{shares.mean():.1%}", theme.CELL, align="right")
+            share = f"{total / self.subject.length:,.1%}"
+            flow.sheet.text(RIGHT, strip.middle, share, theme.CELL, 38, "right")
             _shade(flow.sheet, strip, shares)
             flow.y += row
         draw_time_axis(flow.sheet, self.subject, whole)
@@ -80,15 +81,15 @@ def lanes_block(subject: Subject, lanes: Lanes) -> LanesBlock | None:
                     FROM ({lanes.sql}) WHERE dur > 0)
                 GROUP BY lane, bin)""")
         cursor.execute("""
-            SELECT number, coalesce(lane::VARCHAR, '') FROM edges
+            SELECT number, coalesce(lane::VARCHAR, ''), -sum(times) FROM edges
             GROUP BY ALL ORDER BY sum(times), number""")
         kept = [each for each in cursor.fetchall() if not lanes.filtered or subject.keeps(each[1])]
         shown = []
-        for number, name in kept[:_MOST_LANES]:
+        for number, name, total in kept[:_MOST_LANES]:
             cursor.execute(f"SELECT bin, steps, times::DOUBLE FROM edges WHERE number = {number}")
             bins, steps, times = np.array(cursor.fetchall()).T
             opened, within = np.zeros(BINS), np.zeros(BINS)
             opened[bins.astype(int)] = steps
             within[bins.astype(int)] = steps * (bins + 1) - times / size
-            shown.append((name, np.clip(np.cumsum(opened) - opened + within, 0, 1)))
+            shown.append((name, total, np.clip(np.cumsum(opened) - opened + within, 0, 1)))
     return LanesBlock(subject, lanes.title, shown, len(kept) - len(shown)) if shown else None

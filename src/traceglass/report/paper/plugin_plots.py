@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
-from traceglass.plots import Box, Hit, Label, Line, Mark, MaxPlot, MinPlot, Shape
+from traceglass.model.times import format_duration
+from traceglass.plots import Box, Hit, IntervalPlot, Label, Line, Mark, MaxPlot, MinPlot, Shape
 from traceglass.plots._choices import Choices
 from traceglass.plots._host import Host, Slot
 from traceglass.report.paper import theme
@@ -121,6 +122,9 @@ def _blocks(subject: Subject, slot: Slot) -> list[Block]:
     shown = kept[:_MOST_LANES]
     remarks = [f"the {len(shown)} most extreme of {len(kept):,}"] * (len(shown) < len(kept))
     remarks += ["too many to draw each, so one stands for its neighbours"] * drawing.is_thinned
+    if isinstance(plot, IntervalPlot) and plot.min_bins:
+        shortest = format_duration(plot.min_bins * subject.length / BINS)
+        remarks.append(f"intervals under {shortest} are not drawn")
     if lost := slot.prepared.across_losses:
         remarks.append(f"{lost:,} pairs across lost events are left out")
     lanes = [(name, by_track[track]) for track, name in names.items() if track in shown]

@@ -62,7 +62,7 @@ class ValueScale:
     @classmethod
     def linear(cls, low: float, high: float, unit: Unit, most: int) -> "ValueScale":
         low, high = max(min(low, 0), -_LARGEST), min(max(high, 0), _LARGEST)
-        least_step = 1 if unit in ("ns", "bytes") or low == high or high in range(1, 10) else 0
+        least_step = 1 if unit in ("ns", "bytes") or low == high or high >= 2 else 0
         numbers, step = _even_ticks(low, high if high > low else 1, most, least_step)
         largest = max(-low, high, step)
         return cls([(n * step, _tick_text(n * step, step, largest, unit)) for n in numbers])

@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from traceglass.model.pages import Chart
-from traceglass.report.paper.subject import Subject
+from traceglass.report.paper.subject import BINS, Subject
 from traceglass.report.paper.theme import SERIES
 from traceglass.store.arrays import to_numpy
 
 _EXTREMES_NAMED = 3
+_MOST_BACKGROUND_POINTS = 15_000
 
 
 class Totals(NamedTuple):
@@ -41,8 +43,8 @@ class Reduced:
     named: list[tuple[Totals, Bins]]
     others: list[Totals]
     """Those for which there are no colours left."""
-    envelope: Bins
-    """Of the others together."""
+    background: list[Bins]
+    """Of each of the others; or of all together, if they have many values."""
 
     @property
     def totals(self) -> list[Totals]:
@@ -83,17 +85,21 @@ def reduce(subject: Subject, chart: Chart) -> Reduced | None:
         if not kept:
             return None
         named, others = _ranked(kept, chart)
-        is_named, is_kept = (
-            f"number IN (SELECT unnest({[each.number for each in some]}))" for some in (named, kept)
+        is_few = sum(min(each.values, BINS) for each in others) <= _MOST_BACKGROUND_POINTS
+        is_apart, is_kept = (
+            f"number IN (SELECT unnest({[each.number for each in some]}))"
+            for some in (kept if is_few else named, kept)
         )
         rows = cursor.sql(f"""
-            SELECT IF({is_named}, number, 0) AS line,
+            SELECT IF({is_apart}, number, 0) AS line,
                 greatest({pick}(ts, {extreme}) - {subject.start}, 0)::DOUBLE, {figures}
             FROM binned WHERE {is_kept if len(kept) < len(everything) else "true"}
             GROUP BY line, bin ORDER BY line, bin""").to_arrow_table()
     line, *columns = map(to_numpy, rows.columns)
 
     def bins(number: int) -> Bins:
-        return Bins._make(column[line == number] for column in columns)
+        first, end = np.searchsorted(line, [number, number + 1])
+        return Bins._make(column[first:end] for column in columns)
 
-    return Reduced(chart, [(each, bins(each.number)) for each in named], others, bins(0))
+    background = [bins(each.number) for each in others] if is_few else [bins(0)]
+    return Reduced(chart, [(each, bins(each.number)) for each in named], others, background)

@@ -10,7 +10,7 @@ from traceglass.report.paper.flow import HEADING_HEIGHT, Flow
 from traceglass.report.paper.fonts import width_of
 from traceglass.report.paper.scales import quantity
 from traceglass.report.paper.sheet import Area
-from traceglass.report.paper.theme import BODY_WIDTH, LEFT
+from traceglass.report.paper.theme import LEFT, RIGHT
 from traceglass.report.wording import label, value_text
 
 ROW = 12.5
@@ -43,6 +43,7 @@ class TableBlock:
     """A column, and the fraction to draw before each of its cells."""
     depths: Sequence[int] = ()
     colors: Sequence[str] = ()
+    left: float = LEFT
     stretch = 0.0
 
     def __post_init__(self) -> None:
@@ -73,20 +74,21 @@ class TableBlock:
         ]
         if self.bars:
             wanted[self.bars[0]] = max(wanted[self.bars[0]], 48) + _BAR_WIDTH
-        widths = _shared_out(wanted, BODY_WIDTH)
-        spare = min((BODY_WIDTH - sum(widths)) / len(widths), _MOST_SPARE)
+        room = RIGHT - self.left
+        widths = _shared_out(wanted, room)
+        spare = min((room - sum(widths)) / len(widths), _MOST_SPARE)
         widths = [width + spare for width in widths]
         if texts := [column for column, is_number in enumerate(self.is_numeric) if not is_number]:
-            widths[max(texts, key=widths.__getitem__)] += BODY_WIDTH - sum(widths)
+            widths[max(texts, key=widths.__getitem__)] += room - sum(widths)
         return widths
 
     def _draw_row(self, flow: Flow, widths: list[float], number: int | None) -> None:
-        sheet, y, x = flow.sheet, flow.y + ROW / 2, LEFT
+        sheet, y, x = flow.sheet, flow.y + ROW / 2, self.left
         cells, style = (
             (self.headings, theme.SMALL) if number is None else (self.rows[number], theme.CELL)
         )
         if number is not None and number % 2:
-            sheet.box(Area(LEFT, flow.y, LEFT + sum(widths), flow.y + ROW), theme.SURFACE)
+            sheet.box(Area(x, flow.y, x + sum(widths), flow.y + ROW), theme.SURFACE)
         if number is not None and self.colors:
             sheet.lines([[(x + 5, y), (x + 14, y)]], self.colors[number], 3)
         for column, (text, width) in enumerate(zip(cells, widths, strict=True)):
@@ -105,7 +107,7 @@ class TableBlock:
             x += width
         flow.y += ROW
         if number is None:
-            sheet.rule(LEFT, x, flow.y, theme.BORDER)
+            sheet.rule(self.left, x, flow.y, theme.BORDER)
 
     def draw(self, flow: Flow, height: float) -> None:
         widths = self._widths()

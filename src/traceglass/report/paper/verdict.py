@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from traceglass import __version__
 from traceglass.formats._registry import all_formats
@@ -21,7 +21,7 @@ from traceglass.report.wording import label, split_evidence
 MOST_FIGURES = 6
 _MOST_FINDINGS, _EVIDENCE_ROWS = 30, 8
 _CONTENTS_WIDTH, _CONTENTS_ROW = 300.0, 12.0
-_INSET = 12.0
+_INSET, _LEAST_CARDS = 12.0, 80.0
 
 
 @dataclass
@@ -32,6 +32,7 @@ class _Card:
     paragraphs: Sequence[tuple[str, Style, int]]
     width: float = BODY_WIDTH
     padding: float = 0
+    tables: Sequence[Block] = ()
     stretch = 0.0
 
     @property
@@ -45,7 +46,7 @@ class _Card:
             for text, style, most in self.paragraphs
             if text
         ]
-        return sum(heights) + 1.75 * self.padding
+        return sum(heights) + 1.75 * self.padding + sum(each.height + 3 for each in self.tables)
 
     def draw_at(self, sheet: Sheet, top: float) -> float:
         area = Area(LEFT, top, LEFT + self.width, top + self.height)
@@ -56,6 +57,9 @@ class _Card:
         for text, style, most in self.paragraphs:
             if text:
                 y = sheet.paragraph(x, y, text, style, self._text_width, most) + self.padding / 4
+        for table in self.tables:
+            table.draw(Flow(sheet, y + 3), table.height)
+            y += table.height + 3
         return area.bottom
 
     def draw(self, flow: Flow, height: float) -> None:
@@ -150,11 +154,12 @@ def _draw_cards(sheet: Sheet, area: Area, title: str, cards: Sequence[_Card]) ->
 
 def _draw_contents(sheet: Sheet, area: Area, contents: Sequence[tuple[str, int]]) -> float:
     top = _draw_heading(sheet, area, "Contents") + 3
-    fitting = 2 * int((area.bottom - top) / _CONTENTS_ROW + 0.5)
+    columns = round(area.width / _CONTENTS_WIDTH * 2)
+    fitting = columns * int((area.bottom - top) / _CONTENTS_ROW + 0.5)
     if len(contents) > fitting:
         rest = f"and {len(contents) - fitting + 1} more", contents[fitting - 1][1]
         contents = [*contents[: fitting - 1], rest]
-    rows, width = (len(contents) + 1) // 2, (area.width - GAP) / 2
+    rows, width = -(-len(contents) // columns), (area.width + GAP) / columns - GAP
     for index, (title, number) in enumerate(contents):
         x, y = area.left + index // rows * (width + GAP), top + index % rows * _CONTENTS_ROW
         sheet.text(x, y, title, theme.CELL, width - 17)
@@ -184,9 +189,13 @@ def first_sheet(
     y = sheet.paragraph(LEFT, TOP + 31, about, theme.NOTE, BODY_WIDTH, 2)
     y = _verdict(subject).draw_at(sheet, y + 12)
     y = _draw_figures(sheet, y + 10, figures) + GAP
-    left = RIGHT - _CONTENTS_WIDTH
+    left = RIGHT - _CONTENTS_WIDTH if subject.diagnostics or subject.findings[1:] else LEFT
     end = _draw_contents(sheet, Area(left, y, RIGHT, BOTTOM), contents) if contents else y
     area = Area(LEFT, y, left - 1.5 * GAP, BOTTOM)
+    picture = pictured.picture if pictured else None
+    least = _LEAST_CARDS * (bool(subject.diagnostics) + (len(subject.findings) > 1))
+    if picture and area.height - picture.height - 24 >= least:
+        area = area._replace(bottom=BOTTOM - picture.height - 24)
     others = [
         _Card(
             theme.SEVERITY[each.severity],
@@ -203,7 +212,7 @@ def first_sheet(
         area = area._replace(top=_draw_cards(sheet, part, "About this trace", cards) + 6)
     end = max(end, _draw_cards(sheet, area, "Also found", others) if others else area.top)
     flow = Flow(sheet, end + 22)
-    if pictured and (picture := pictured.picture) and picture.height <= flow.room:
+    if pictured and picture and picture.height <= flow.room:
         sheet.text(LEFT, end + 14, pictured.title.upper(), Style(7, theme.ACCENT, True), BODY_WIDTH)
         picture.draw(flow, min(picture.height + picture.stretch, flow.room))
     return sheet
@@ -223,9 +232,9 @@ def findings_section(subject: Subject) -> Section:
             (finding.advice and f"Advice: {_quoted(finding.advice)}", theme.TEXT, 8),
             (figures and f"Evidence: {figures}", theme.SMALL, 4),
         ]
-        blocks.append(_Card(color, paragraphs))
-        for rows in (rows for rows in tables if rows[0]):
-            blocks.append(table_of(f"Evidence: {finding.subject}", rows, _EVIDENCE_ROWS))
+        shown = [rows[:_EVIDENCE_ROWS] for rows in tables[:2] if rows[0]]
+        evidence = [replace(table_of("", rows, None), left=LEFT + _INSET - 4) for rows in shown]
+        blocks.append(_Card(color, paragraphs, tables=evidence))
     blocks += _diagnostic_cards(subject, BODY_WIDTH, 6)
     count = len(subject.findings)
     note = f"The first {_MOST_FINDINGS} of {count:,}; `traceglass diagnose` lists all. "
