@@ -63,6 +63,7 @@ export interface FileNotes {
   budget: string;
   selection: string | null;
   left_out: string[];
+  plots: string | null;
   /** `bucket` is the stretch, in nanoseconds, of which one row is kept. */
   thinned: { track: number; layer: string; count: number; kept: number; bucket: number }[];
 }

@@ -1,6 +1,5 @@
 """A trace and the viewer in one HTML file; see docs/html-report.md."""
 
-import os
 import re
 import secrets
 from pathlib import Path
@@ -13,6 +12,7 @@ from traceglass.server.one_file import notes
 from traceglass.server.one_file.answers import Answers
 from traceglass.server.one_file.packing import Pack
 from traceglass.server.one_file.page import Page
+from traceglass.server.one_file.questions import Questions
 from traceglass.server.one_file.sheets import Placed, Sheets
 from traceglass.server.one_file.thinning import find_lanes, share_out
 from traceglass.store.session import Session
@@ -25,7 +25,7 @@ _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "
 _ANSWERS_SHARE = 0.3
 _LEAST_ROOM = 10_000
 # Bytes for a row. The least also bounds the browser's memory, however well the rows compress.
-_USUAL_ROW, _LEAST_ROW = 18, 5
+_USUAL_ROW, _LEAST_ROW = 18, 10
 _AIM, _FULL_ENOUGH = 0.93, 0.6
 _LONGEST_TEXT, _SHORT_TEXT = 1_000_000, 500
 _TEXT_PER_BYTE = 50
@@ -71,7 +71,9 @@ class _Draft(NamedTuple):
 
 
 class _Drafter:
-    def __init__(self, timeline: Timeline, answers: Answers, pack: Pack, trace: dict[str, Any]) -> None:
+    def __init__(
+        self, timeline: Timeline, answers: Answers, pack: Pack, trace: dict[str, Any]
+    ) -> None:
         self._timeline, self._answers, self._pack = timeline, answers, pack
         self._lanes = find_lanes(timeline)
         self.all_rows = sum(lane.count for lane in self._lanes)
@@ -113,6 +115,7 @@ class _Drafter:
                 "budget": _format_size(size),
                 "selection": notes.selection_of(timeline),
                 "left_out": left_out,
+                "plots": notes.of_plots(timeline, self._answers),
             },
             "lanes": [_lane_entry(placed) for placed in sheets.placed],
             "sheets": sheets.packed,
@@ -156,7 +159,7 @@ def _replace(path: Path, content: bytes) -> None:
     try:
         try:
             partial.write_bytes(content)
-            os.replace(partial, path)
+            partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
@@ -177,8 +180,10 @@ def write_html(
             f"{_format_size(page.size_with(0))}. Give a larger --max-size"
         )
     answers = Answers(session, pack, int(room * _ANSWERS_SHARE))
-    answers.gather()
-    page = Page(title, [finding["message"] for finding in answers.findings])
+    questions = Questions(timeline, answers)
+    findings, names = questions.first_screen()
+    questions.other_panels(names)
+    page = Page(title, findings)
     room = page.room_within(size)
     draft = _Drafter(timeline, answers, pack, trace).fit(room, size)
     if len(draft.data) > room:

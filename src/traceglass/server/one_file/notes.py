@@ -55,10 +55,20 @@ def left_out(sheets: Sheets, answers: Answers) -> list[str]:
             f"in {counts['long texts']:,} place{'s' * (counts['long texts'] > 1)}."
         )
     if answers.shortened:
-        notes.append(f"There are fewer rows in {_listed(answers.shortened)}.")
+        notes.append(f"There is less detail in {_listed(answers.shortened)}.")
     if answers.left_out:
         notes.append(f"There was no room for {_listed(answers.left_out)}.")
+    if answers.not_asked:
+        notes.append(f"It would take too long to work out {_listed(answers.not_asked)}.")
     return notes
+
+
+def of_plots(timeline: Timeline, answers: Answers) -> str | None:
+    if not (bins := answers.limits.get("plots/draw")):
+        return None
+    start, end = timeline.window or (timeline.start, timeline.end)
+    width = format_duration(max((min(end, timeline.end) - max(start, timeline.start)) / bins, 1))
+    return f"Plots were drawn once, in bins of up to {width}. Zooming in further adds no shapes."
 
 
 def selection_of(timeline: Timeline) -> str | None:

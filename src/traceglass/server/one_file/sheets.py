@@ -75,7 +75,9 @@ class Sheets:
         for table, own in with_items.items():
             self._add_items(table, own, np.array(mentioned[: self._most_extras], np.int64))
         self._add_records("(values)", [s for s in shares if s.lane.is_values])
-        self._add_records("(marks)", [s for s in shares if not (s.lane.is_values or s.lane.has_items)])
+        self._add_records(
+            "(marks)", [s for s in shares if not (s.lane.is_values or s.lane.has_items)]
+        )
         self._add_flows(most_flows)
         self._add_sites()
 
@@ -192,7 +194,8 @@ class Sheets:
                 selected += [f"{shown} AS {identifier('=' + name)}"]
         rows = self._query(
             f"""SELECT {", ".join(selected)}, {" OR ".join(long_ones)} AS is_cut
-            FROM (FROM {identifier(table)} WHERE id IN (FROM wanted)) t ORDER BY track_id, ts, id""",
+            FROM (FROM {identifier(table)} WHERE id IN (FROM wanted)) t
+            ORDER BY track_id, ts, id""",
             wanted=ids,
         )
         self._add(f"(fields of {table})", rows)

@@ -66,7 +66,9 @@ class Share:
 
 
 def find_lanes(timeline: Timeline) -> list[Lane]:
-    layers = [(track, each) for track, own in timeline.tiles.layers.items() for each in own.values()]
+    layers = [
+        (track, each) for track, own in timeline.tiles.layers.items() for each in own.values()
+    ]
     selected: Counter[tuple[str, int]] = Counter()
     for table in {each.table.name for _, each in layers} if timeline.window else ():
         counting = f"SELECT track_id, count(*) FROM stored.{identifier(table)} GROUP BY track_id"

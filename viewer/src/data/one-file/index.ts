@@ -6,6 +6,7 @@ import { Answers, type Listed, searchedTree } from "./answers";
 import { type Area, nameTotals, trackTotals } from "./area";
 import { Lookup, type StepRequest } from "./lookup";
 import { Pack, type PackedSheet } from "./packing";
+import { plotDrawing } from "./plots";
 import { firstFrom, Rows, type WrittenLane } from "./rows";
 import { cutTile } from "./tiles";
 
@@ -65,6 +66,7 @@ export async function embeddedSource(base64: string): Promise<DataSource> {
 
   const routes: Routes = {
     ...eventRoutes(answers),
+    "plots/draw": plotDrawing(answers),
     step: (given) => lookup.step(given as unknown as StepRequest),
     "span-at": (given) => lookup.spanAt(given as { track: number; ts: bigint; dur: bigint }),
     "fine-extent": ({ id }) => lookup.fineExtent(id as number),

@@ -27,7 +27,7 @@ export type Sheet<Name extends string> = Record<Name, Column> & { length: number
 const ZEROS: Column = { exact: () => 0n, number: () => 0, text: () => "" };
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
-function fromBase64(text: string): Uint8Array<ArrayBuffer> {
+export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
   const binary = atob(text);
   const bytes = new Uint8Array(binary.length);
   for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);

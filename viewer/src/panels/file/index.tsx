@@ -64,10 +64,11 @@ function Notes({ notes }: { notes: FileNotes }) {
           <code>--track</code>.
         </p>
       )}
+      {notes.plots && <p>{notes.plots}</p>}
       <p class="muted">
         The panels hold answers that were worked out for all that the file covers, and for the
-        names, frames and functions that take most time. For other questions, SQL, plots and source
-        text, open the trace with <code>traceglass view</code>.
+        names, frames and functions that take most time. For other questions, SQL and source text,
+        open the trace with <code>traceglass view</code>.
       </p>
     </section>
   );
