@@ -4,17 +4,21 @@ import { rowsOf, type TreeReply, type TreeRow } from "../../analysis/replies";
 import {
   Await,
   Choice,
+  formatCount,
+  formatDuration,
   goToItem,
   highlightName,
   Notice,
   PanelBar,
+  plural,
   SearchField,
   type State,
+  type Tip,
   useRoute,
   useViewer,
 } from "../../kit";
 import { Graph } from "./Graph";
-import { follow, layOut, pathOf } from "./layout";
+import { type Box, follow, layOut, pathOf } from "./layout";
 
 const BOXES = 10_000;
 const VIEWS = [
@@ -23,6 +27,19 @@ const VIEWS = [
 ] as const;
 
 export const isAroundOneName = (state: State) => state.keep("flame.around", false);
+
+function tipOf({ row, width }: Box<TreeRow>, ofSamples: boolean): Tip {
+  const amount = (value: number) => (ofSamples ? plural(value, "sample") : formatDuration(value));
+  if (!row) return { title: "All", lines: [amount(width)] };
+  const share = `${(100 * (row.share ?? 0)).toFixed(1)}%`;
+  const lines = [`${amount(row.total)}, ${share} of all`, `Self: ${amount(row.self ?? 0)}`];
+  if (row.median !== null) {
+    lines.push(`${plural(row.count ?? 0, "call")}, median ${formatDuration(row.median)}`);
+  }
+  if (width > row.total) lines.push(`With its work on other threads: ${amount(width)}`);
+  if (row.hidden > 0) lines.push(`${formatCount(row.hidden)} small ones below it are not drawn`);
+  return { title: row.name, lines };
+}
 
 function useBoxes(given: { mode?: string; focus?: string }) {
   const { state } = useViewer();
@@ -55,7 +72,7 @@ function Side(props: { title: string; mode: string; name: string; search: string
               label={`${props.title} of ${props.name}`}
               zoomed={root}
               hasRoot={false}
-              ofSamples={reply.of_samples}
+              describe={(box) => tipOf(box, reply.of_samples)}
               search={props.search}
               onPick={({ row }) => row && highlightName(state, row.name)}
             />
@@ -84,7 +101,7 @@ export function Flame() {
         label="Flame graph"
         zoomed={zoomed}
         hasRoot
-        ofSamples={reply.of_samples}
+        describe={(box) => tipOf(box, reply.of_samples)}
         search={search.value}
         onPick={(box) => {
           path.value = pathOf(box);

@@ -6,10 +6,7 @@ import {
   colorsOf,
   fillSharp,
   fitText,
-  formatCount,
-  formatDuration,
   inkOn,
-  plural,
   type Point,
   pointIn,
   type Sheet,
@@ -17,7 +14,7 @@ import {
   TipBox,
   useViewer,
 } from "../../kit";
-import { type Box, neighbour, visibleBoxes } from "./layout";
+import { type Box, neighbour, type Sized, visibleBoxes } from "./layout";
 
 const ROW = 18;
 const SHOWN_CALLERS = 3;
@@ -25,41 +22,31 @@ const MAX_LEVELS = 200;
 /** Of the width: about a third of a pixel. */
 const LEAST_SHARE = 1 / 6000;
 
-interface Props {
+interface Props<Row extends Sized> {
   label: string;
   /** The box that fills the width. */
-  zoomed: Box;
-  ofSamples: boolean;
+  zoomed: Box<Row>;
+  describe: (box: Box<Row>) => Tip;
+  /** As six hex digits. By default, the name's own colour. */
+  colorOf?: (row: Row) => string;
   /** Names without this text are dimmed. */
   search: string;
   /** Whether the box of the whole is drawn. */
   hasRoot: boolean;
-  onPick: (box: Box) => void;
+  onPick: (box: Box<Row>) => void;
 }
 
-function tipOf({ row, width }: Box, ofSamples: boolean): Tip {
-  const amount = (value: number) => (ofSamples ? plural(value, "sample") : formatDuration(value));
-  if (!row) return { title: "All", lines: [amount(width)] };
-  const share = `${(100 * (row.share ?? 0)).toFixed(1)}%`;
-  const lines = [`${amount(row.total)}, ${share} of all`, `Self: ${amount(row.self ?? 0)}`];
-  if (row.median !== null) {
-    lines.push(`${plural(row.count ?? 0, "call")}, median ${formatDuration(row.median)}`);
-  }
-  if (width > row.total) lines.push(`With its work on other threads: ${amount(width)}`);
-  if (row.hidden > 0) lines.push(`${formatCount(row.hidden)} small ones below it are not drawn`);
-  return { title: row.name, lines };
-}
-
-export function Graph({ label, zoomed, ofSamples, search, hasRoot, onPick }: Props) {
+export function Graph<Row extends Sized>(props: Props<Row>) {
+  const { label, zoomed, describe, colorOf, search, hasRoot, onPick } = props;
   const { state } = useViewer();
   const scroller = useRef<HTMLDivElement>(null);
-  const cursor = useSignal<{ box: Box; at: Point } | null>(null);
+  const cursor = useSignal<{ box: Box<Row>; at: Point } | null>(null);
   const boxes = visibleBoxes(zoomed, SHOWN_CALLERS, zoomed.width * LEAST_SHARE, MAX_LEVELS).filter(
     (box) => hasRoot || box.row,
   );
   const top = boxes[0]?.level ?? 0;
   const levels = (boxes.at(-1)?.level ?? 0) - top + 1;
-  const placeOf = (box: Box, room: number) => {
+  const placeOf = (box: Box<Row>, room: number) => {
     const scale = room / Math.max(zoomed.width, 1);
     const y = (box.level - top) * ROW;
     if (box.level <= zoomed.level) return { x: 0, y, width: room };
@@ -75,7 +62,7 @@ export function Graph({ label, zoomed, ofSamples, search, hasRoot, onPick }: Pro
       const name = box.row?.name ?? "All";
       const isDim = box.level < zoomed.level || !name.toLowerCase().includes(wanted);
       ctx.globalAlpha = isDim ? 0.35 : 1;
-      const fill = colorOfName(name, colors.theme);
+      const fill = box.row && colorOf ? colorOf(box.row) : colorOfName(name, colors.theme);
       ctx.fillStyle = box.row ? fill : colors.border;
       fillSharp(sheet, x, y, width > 3 ? width - 1 : width, ROW - 1);
       ctx.globalAlpha = 1;
@@ -90,7 +77,7 @@ export function Graph({ label, zoomed, ofSamples, search, hasRoot, onPick }: Pro
     }
   };
 
-  const point = (box: Box | undefined, { x, y }: Point) => {
+  const point = (box: Box<Row> | undefined, { x, y }: Point) => {
     cursor.value = box ? { box, at: { x, y: y - (scroller.current?.scrollTop ?? 0) } } : null;
   };
   const hover = (event: MouseEvent) => {
@@ -117,7 +104,7 @@ export function Graph({ label, zoomed, ofSamples, search, hasRoot, onPick }: Pro
   // Apart from the graph, so that hovering does not draw it again.
   const Hover = () => {
     if (!cursor.value || !boxes.includes(cursor.value.box)) return null;
-    return <TipBox tip={tipOf(cursor.value.box, ofSamples)} at={cursor.value.at} />;
+    return <TipBox tip={describe(cursor.value.box)} at={cursor.value.at} />;
   };
   return (
     <div class="flame">

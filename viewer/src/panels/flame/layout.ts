@@ -1,11 +1,16 @@
 /** Lays a call tree out left-heavy: the widest child first. */
-import type { TreeRow } from "../../analysis/replies";
+import type { Nested } from "../../analysis/replies";
 
-export interface Box {
+export interface Sized extends Nested {
+  total: number;
+  self: number | null;
+}
+
+export interface Box<Row extends Sized> {
   /** Null for the box of the whole. */
-  row: TreeRow | null;
-  parent: Box | null;
-  children: Box[];
+  row: Row | null;
+  parent: Box<Row> | null;
+  children: Box<Row>[];
   level: number;
   /** In the tree's own unit. */
   left: number;
@@ -13,9 +18,13 @@ export interface Box {
 }
 
 /** A box widens where its children ran side by side on other threads. */
-export function layOut(rows: TreeRow[], whole: number, isTopDown: boolean): Box {
-  const root: Box = { row: null, parent: null, children: [], level: 0, left: 0, width: 0 };
-  const boxes: Box[] = [];
+export function layOut<Row extends Sized>(
+  rows: Row[],
+  whole: number,
+  isTopDown: boolean,
+): Box<Row> {
+  const root: Box<Row> = { row: null, parent: null, children: [], level: 0, left: 0, width: 0 };
+  const boxes: Box<Row>[] = [];
   for (const row of rows) {
     const parent = boxes[row.parent ?? -1] ?? root;
     const box = { row, parent, children: [], level: row.depth + 1, left: 0, width: 0 };
@@ -39,7 +48,12 @@ export function layOut(rows: TreeRow[], whole: number, isTopDown: boolean): Box 
 }
 
 /** What shows when `zoomed` fills the width: a few of its callers, and all below it wide enough. */
-export function visibleBoxes(zoomed: Box, callers: number, leastWidth: number, levels: number) {
+export function visibleBoxes<Row extends Sized>(
+  zoomed: Box<Row>,
+  callers: number,
+  leastWidth: number,
+  levels: number,
+) {
   const boxes = [zoomed];
   for (const box of boxes) {
     if (box.level - zoomed.level >= levels) break;
@@ -51,14 +65,14 @@ export function visibleBoxes(zoomed: Box, callers: number, leastWidth: number, l
   return boxes;
 }
 
-export function pathOf(box: Box): string[] {
+export function pathOf(box: Box<Sized>): string[] {
   const names = [];
-  for (let at: Box | null = box; at?.row; at = at.parent) names.push(at.row.name);
+  for (let at: Box<Sized> | null = box; at?.row; at = at.parent) names.push(at.row.name);
   return names.reverse();
 }
 
 /** As far along a path as the tree goes. */
-export function follow(root: Box, path: string[]): Box {
+export function follow<Row extends Sized>(root: Box<Row>, path: string[]): Box<Row> {
   let box = root;
   for (const name of path) {
     const next = box.children.find((child) => child.row?.name === name);
@@ -68,7 +82,7 @@ export function follow(root: Box, path: string[]): Box {
   return box;
 }
 
-export function neighbour(box: Box, key: string): Box | undefined {
+export function neighbour<Row extends Sized>(box: Box<Row>, key: string): Box<Row> | undefined {
   const siblings = box.parent?.children ?? [];
   return {
     ArrowUp: box.parent ?? box,
