@@ -16,6 +16,7 @@ _HEADER = ("verdict", "base", "new", "change", "interval", "calls", "self in all
 _UNSURE_ROWS = 5
 _MEASURES = {
     "mean": "the mean {} of a call",
+    "median": "the median {} of a call",
     "self": "the mean self {} of a call",
     "total": "the total {} in a run",
 }
@@ -28,8 +29,8 @@ _KINDS = {
 }
 _NOISE = {
     "between_runs": "The noise was measured between the runs.",
-    "within_runs": "With so few runs the noise was measured within them, so a machine that was "
-    "slower for a whole run looks like a change. Three runs a side tell them apart.",
+    "within_runs": "With so few runs the noise was measured within them, and in part assumed. "
+    "Three or more runs a side give a surer answer.",
     "none": "Cycles are exact, so no difference is taken for noise.",
 }
 
@@ -107,12 +108,10 @@ def _notes(comparison: Comparison, shown: int) -> list[str]:
     if comparison.threshold:
         legend += f" Under {100 * comparison.threshold:g}% is the same."
     if comparison.counts["unsure"]:
-        legend += " What is unsure may be noise."
-    notes = [
-        legend,
-        _NOISE[comparison.noise],
-        *comparison.notes,
-    ]
+        legend += " What is unsure may be noise"
+        is_fragile = (comparison.measure, comparison.unit) == ("mean", "ns")
+        legend += "; --measure median ignores rare slow calls." if is_fragile else "."
+    notes = [*comparison.notes, legend, _NOISE[comparison.noise]]
     if left := len(comparison.order) - shown:
         notes.append(
             f"Not shown: {left:,} of {len(comparison.order):,} rows; see --all and --limit."

@@ -1,19 +1,19 @@
 """The figure that a rule asks for, for each name that it matches."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
 
 from traceglass.analysis import timings
-from traceglass.analysis.budgets.ranks import Sought, values_at
-from traceglass.analysis.budgets.rules import Rule, rank_of
+from traceglass.analysis.budgets.rules import Rule
 from traceglass.analysis.frame_series import NoFramesError, find_series
 from traceglass.analysis.frames import measure
 from traceglass.analysis.scanning import names_of
 from traceglass.analysis.scope import Scope, make_scope
+from traceglass.analysis.statistic import rank_of, statistic
 from traceglass.analysis.tree import call_tree
 from traceglass.model.errors import QueryError, UsageError
 from traceglass.store.timeline import Timeline
@@ -21,8 +21,8 @@ from traceglass.store.timeline import Timeline
 _MAX_SQL_ROWS = 10_000
 _LISTED_NAMES = 8
 # Diagnostics of readers that end a span where they lost sight of it, and say so in its arguments.
-_GUESSED_EDGES = frozenset({"end_lost", "begin_lost", "interval_across_loss"})
-_IS_CUT = """regexp_matches(args, '"(returned":false|(end|begin)_lost":true)')"""
+_GUESSED_EDGES = frozenset({"end_lost", "interval_across_loss"})
+_IS_CUT = """regexp_matches(args, '"(returned":false|end_lost":true)')"""
 
 
 class NothingMatchesError(Exception):
@@ -36,25 +36,6 @@ class Figure(NamedTuple):
 
 
 Figures = dict[str, Figure]
-
-
-def _statistic(timeline: Timeline, sql: str, figure: str) -> dict[str, float]:
-    rows = timeline.database.rows(f"""
-        SELECT name, count(*), sum(value), min(value), max(value) FROM ({sql}) GROUP BY name""")
-
-    def ranked(rank: Callable[[int], int]) -> dict[str, int]:
-        sought = {name: Sought(rank(count), low, high) for name, count, _, low, high in rows}
-        return values_at(timeline.database, sql, sought)
-
-    if figure == "median":
-        upper = ranked(lambda count: count // 2 + 1)
-        return {n: (v + upper[n]) / 2 for n, v in ranked(lambda count: (count + 1) // 2).items()}
-    if figure.startswith("p"):
-        return dict(ranked(lambda count: rank_of(figure, count)))
-    return {
-        name: {"count": n, "total": total, "mean": total / n, "min": low, "max": high}[figure]
-        for name, n, total, low, high in rows
-    }
 
 
 def _is_unfinished(timeline: Timeline) -> str:
@@ -95,7 +76,7 @@ def _of_calls(
     figure, in_cycles = rule.figure or "", rule.kind == "function"
     calls = timings.span_timings(timeline, scope, names, cycles=in_cycles)
     if figure not in ("total", "self"):
-        return _statistic(timeline, calls, figure)
+        return statistic(timeline.database, calls, figure)
     if in_cycles:
         return _cycles_in_all(timeline, calls, figure)
     rows = call_tree(timeline, scope, samples=False).view("flat").rows
@@ -184,7 +165,7 @@ def _pipeline(timeline: Timeline, rule: Rule) -> Figures:
         sql = " UNION ALL ".join(f"({timings.pipeline_timings(kind)})" for kind in kinds)
         names = [name for (name,) in timeline.database.rows(f"SELECT DISTINCT name FROM ({sql})")]
         chosen = f"FROM ({sql}) WHERE {timings.one_of(rule.matching(names))}"
-        values = _statistic(timeline, chosen, rule.figure or "")
+        values = statistic(timeline.database, chosen, rule.figure or "")
     if found := {name: Figure(values[name]) for name in rule.matching(names)}:
         return found
     what = "sink with a latency" if rule.kind == "latency" else "element with this figure"

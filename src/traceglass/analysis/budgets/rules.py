@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from fractions import Fraction
 
 from traceglass.model.errors import UsageError
 
@@ -24,11 +23,6 @@ def unit_of(kind: str, figure: str | None) -> str:
     if figure in (None, "count"):
         return ""
     return "fps" if figure == "rate" else "cycles" if kind == "function" else "ns"
-
-
-def rank_of(figure: str, count: int) -> int:
-    """Of a percentile, by nearest rank, from 1."""
-    return max(-(-count * Fraction(figure[1:]) // 100), 1)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,33 +9,31 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
-from numpy.typing import NDArray
 
 from traceglass.analysis.comparing import noise
 from traceglass.analysis.comparing.cycles import why_no_cycles
-from traceglass.analysis.comparing.noise import Noise, mean_of_runs
 from traceglass.analysis.comparing.runs import (
-    COUNT,
-    SEEN,
-    SELF,
-    TOTAL,
     By,
     Key,
     Keys,
     Measure,
     Reader,
-    figure_of,
     has_only_samples,
 )
-from traceglass.analysis.comparing.student import Floats
+from traceglass.analysis.comparing.verdicts import (
+    VERDICTS,
+    Columns,
+    Side,
+    columns_of,
+    order_of,
+    shift_between,
+)
 from traceglass.analysis.lost_data import losses_in
-from traceglass.analysis.timings import PIPELINE_KINDS
+from traceglass.analysis.timings import has_pipeline
 from traceglass.model.errors import UsageError
 from traceglass.store.timeline import Timeline
 
 Unit = Literal["auto", "time", "cycles", "samples"]
-VERDICTS = ("slower", "faster", "new", "vanished", "unsure", "same")
-_KINDS = (*PIPELINE_KINDS, "span", "sample", "async")
 _MOST_LOSS_NOTES = 5
 _USUAL_THRESHOLD = 0.05
 
@@ -58,7 +56,7 @@ class Comparison:
     """Where it was measured: between_runs, within_runs, or none since the counts are exact."""
     notes: list[str]
     keys: list[Key]
-    columns: dict[str, NDArray[Any]]
+    columns: Columns
     """By key."""
     order: list[int]
     """The keys to report, the most important first."""
@@ -92,33 +90,6 @@ class Comparison:
         return {name: getattr(self, name) for name in plain}
 
 
-class _Side:
-    """Its arrays have a row for each run."""
-
-    def __init__(self, runs: Sequence[tuple[Floats, Noise]], size: int, measure: Measure) -> None:
-        def stacked(arrays: Sequence[Floats], absent: float) -> Floats:
-            whole = np.full((*arrays[0].shape[:-1], len(arrays), size), absent)
-            for run, array in enumerate(arrays):
-                whole[..., run, : array.shape[-1]] = array
-            return whole
-
-        self.figures = stacked([figures for figures, _ in runs], 0.0)
-        self.within = Noise(*(stacked([each[i] for _, each in runs], np.nan) for i in range(2)))
-        self.is_seen = self.figures[SEEN] > 0
-        self.values = figure_of(self.figures, measure)
-
-    def is_repeatable(self) -> bool:
-        return bool((self.figures == self.figures[:, :1]).all())
-
-    def per_run(self, figure: int) -> Floats:
-        return np.asarray(self.figures[figure].mean(axis=0))
-
-
-def _logs(values: Floats) -> Floats:
-    """What took no time took less than the clock could tell."""
-    return np.log(np.maximum(values, 0.5))
-
-
 def _choose_unit(runs: Sequence[Run], unit: Unit) -> str:
     if unit == "samples" or (unit == "auto" and any(has_only_samples(r.timeline) for r in runs)):
         return "samples"
@@ -126,77 +97,6 @@ def _choose_unit(runs: Sequence[Run], unit: Unit) -> str:
     if unit == "cycles" and reason:
         raise UsageError(f"cycles cannot be compared, because {reason}")
     return "ns" if unit == "time" or reason else "cycles"
-
-
-def _noise_of(base: _Side, new: _Side, source: str, measure: Measure) -> Noise:
-    between = noise.between_runs(_logs(base.values), _logs(new.values))
-    if source == "between_runs":
-        return between
-    # By self time, since one slow function makes all its callers slow.
-    before, after = (mean_of_runs(_logs(figure_of(s.figures, "self"))) for s in (base, new))
-    has_own_time = np.minimum(base.per_run(SELF), new.per_run(SELF)) > 0
-    shift = noise.run_shift((after - before)[has_own_time])
-    variance, freedom = noise.within_runs(base.within, new.within, shift, between)
-    if measure == "total":  # a number of calls that differs may do so by chance
-        calls = base.per_run(COUNT), new.per_run(COUNT)
-        variance = variance + np.where(calls[0] == calls[1], 0, 1 / calls[0] + 1 / calls[1])
-    return Noise(variance, freedom)
-
-
-def _weights(keys: Sequence[Key], time: Floats) -> Floats:
-    """Latencies overlap, so their sum is no time that could be set against an element's."""
-    kinds = np.array([_KINDS.index(key.kind) for key in keys], int)
-    return np.asarray(1e9 * time / np.maximum(np.bincount(kinds, time), 1)[kinds])
-
-
-def _columns(
-    keys: Sequence[Key], base: _Side, new: _Side, source: str, measure: Measure, threshold: float
-) -> dict[str, NDArray[Any]]:
-    before, after = (mean_of_runs(_logs(side.values)) for side in (base, new))
-    difference = after - before
-    if source == "none":
-        p, margin = np.full(len(keys), np.nan), difference * 0
-    else:
-        time = _weights(keys, base.per_run(TOTAL) + new.per_run(TOTAL))
-        p, margin = noise.judge(difference, _noise_of(base, new, source, measure), time)
-    change = np.expm1(difference)
-    is_small = np.abs(change) < max(threshold - 1e-12, 1e-12)
-    is_clear = (np.abs(difference) > margin) & ~is_small
-    cases = {
-        "new": new.is_seen.all(0) & ~base.is_seen.any(0),
-        "vanished": base.is_seen.all(0) & ~new.is_seen.any(0),
-        "slower": is_clear & (change > 0),
-        "faster": is_clear & (change < 0),
-        "same": is_small,
-    }
-    columns = {"verdict": np.select(list(cases.values()), list(cases), "unsure")}
-    for name, side, logs in (("base", base, before), ("new", new, after)):
-        plain = mean_of_runs(side.values)  # exact where the runs agree
-        agree = np.fmax.reduce(side.values) == np.fmin.reduce(side.values)
-        columns[name] = np.where(agree, plain, np.exp(logs))
-    columns |= {
-        "change": change,
-        "change_low": np.expm1(difference - margin),
-        "change_high": np.expm1(difference + margin),
-        "p": p,
-    }
-    for name, figure in (("calls", COUNT), ("total", TOTAL), ("self", SELF)):
-        columns |= {f"base_{name}": base.per_run(figure), f"new_{name}": new.per_run(figure)}
-    return columns | {"base_runs": base.is_seen.sum(0), "new_runs": new.is_seen.sum(0)}
-
-
-def _order(keys: Sequence[Key], columns: dict[str, NDArray[Any]], kinds: set[str]) -> list[int]:
-    """A cause comes before the callers that it slows: by the self time that was gained or lost."""
-    calls = columns["new_calls"] / columns["base_calls"]
-    scale = np.where(np.isfinite(calls) & (calls > 0), calls, 1)
-    own, total = (
-        np.abs(columns[f"new_{name}"] - columns[f"base_{name}"] * scale)
-        for name in ("self", "total")
-    )
-    verdicts = [VERDICTS.index(verdict) for verdict in columns["verdict"].tolist()]
-    ranks = [_KINDS.index(key.kind) for key in keys]
-    order = np.lexsort(np.array([-columns["new_total"], -total, -own, ranks, verdicts]))
-    return [number for number in order.tolist() if keys[number].kind in kinds]
 
 
 def _notes(base: Sequence[Run], new: Sequence[Run], left_out: set[str], unit: str) -> list[str]:
@@ -243,29 +143,48 @@ def compare(
     if not base or not new:
         raise UsageError("each side needs at least one run")
     counted = _choose_unit([*base, *new], unit)
+    if measure == "median" and counted != "ns":
+        raise UsageError(f"medians are only of time, and these are {counted}. Give another measure")
     has_few_runs = len(base) + len(new) < noise.ENOUGH_RUNS
     source = "within_runs" if has_few_runs and counted != "cycles" else "between_runs"
-    reader = Reader(Keys(), by, counted)
+    reader = Reader(Keys(), by, measure, counted)
     with np.errstate(all="ignore"):  # NaN stands for what is unknown
-        read = [
-            reader.read(run.timeline, measure, sliced=source == "within_runs")
-            for run in (*base, *new)
-        ]
+        read = [reader.read(run.timeline, sliced=source == "within_runs") for run in (*base, *new)]
         keys = list(reader.keys)
-        sides = [_Side(runs, len(keys), measure) for runs in (read[: len(base)], read[len(base) :])]
+        sides = [Side(runs, len(keys), measure) for runs in (read[: len(base)], read[len(base) :])]
         del read
         kinds = [{keys[i].kind for i in np.flatnonzero(side.is_seen.any(0))} for side in sides]
         for runs, own in zip((base, new), kinds, strict=True):
             if not own:
                 wanted = "stack samples" if counted == "samples" else "spans or timed elements"
                 raise UsageError(f"{runs[0].name} has no {wanted} to compare in what is selected")
-        shared = kinds[0] & kinds[1] or kinds[0] | kinds[1]
+        shared = kinds[0] | kinds[1]
+        if any(
+            has_pipeline(run.timeline) for run in (*base, *new)
+        ):  # tracers differ in their kinds
+            shared = kinds[0] & kinds[1] or shared
         if counted == "cycles" and all(side.is_repeatable() for side in sides):
             source = "none"
         if threshold is None:
             threshold = 0.0 if source == "none" else _USUAL_THRESHOLD
-        columns = _columns(keys, sides[0], sides[1], source, measure, threshold)
-        order = _order(keys, columns, shared)
+        shift = (
+            shift_between(keys, sides[0], sides[1], measure) if source == "within_runs" else None
+        )
+        columns = columns_of(
+            keys,
+            *sides,
+            measure=measure,
+            threshold=threshold,
+            shift=shift,
+            is_exact=source == "none",
+        )
+        order = order_of(keys, columns, shared)
     notes = _notes(base, new, (kinds[0] | kinds[1]) - shared, counted)
+    if shift and abs(common := math.expm1(shift.common)) >= max(threshold, _USUAL_THRESHOLD):
+        notes.insert(
+            0,
+            f"Nearly everything takes {abs(common):.0%} {'more' if common > 0 else 'less'} time, "
+            "which may be the machine and not the program. Only what goes beyond that is reported.",
+        )
     names = [run.name for run in base], [run.name for run in new]
     return Comparison(*names, by, measure, counted, threshold, source, notes, keys, columns, order)

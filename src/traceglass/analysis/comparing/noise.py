@@ -4,6 +4,7 @@ All is reckoned in logarithms, so a variance is relative and a difference is a r
 what a run lacks.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -19,8 +20,10 @@ _LEAST_NOISE = 0.002  # runs that happen to agree exactly prove no more than thi
 _FEWEST_SLICES = 4
 _SLICES_WORTH_ONE = 2  # neighbours are alike where the noise drifts
 _MOST_BURST_FREEDOM = 8
-_LEAST_SHIFT, _USUAL_SHIFT, _MOST_SHIFT = 0.02, 0.03, 0.10
-_DEVIATION_PER_MEDIAN = 1.4826
+_MOST_BORROWED = 8
+_LEAST_SCATTER, _USUAL_SCATTER, _MOST_SCATTER = 0.02, 0.03, 0.10
+_MOST_COMMON = math.log(3)
+_THIRD_OF_NORMAL = 0.43  # a third of normal values lie within this many standard deviations
 
 
 class Noise(NamedTuple):
@@ -76,38 +79,79 @@ def _sum(first: Noise, second: Noise) -> Noise:
     return Noise(variance, variance**2 / sum(each.variance**2 / each.freedom for each in parts))
 
 
+def _log_bias(freedom: Floats | float) -> Floats:
+    """The mean of the log of a variance's estimate, less the log of the variance."""
+    return np.asarray(-1 / freedom - 1 / (3 * freedom**2))
+
+
+def _log_scatter(freedom: Floats) -> Floats:
+    """The variance of that log."""
+    return 2 / freedom + 2 / freedom**2 + 4 / (3 * freedom**3)
+
+
+def _moderated(own: Noise) -> Noise:
+    """A few runs give a poor variance, so each name borrows from the others as far as they are
+    alike (Smyth's moderated t). None is made to look steadier than it was."""
+    known = own.freedom > 0
+    if known.sum() < 2:
+        return own
+    variance = np.maximum(own.variance, _LEAST_NOISE**2)
+    logs = np.log(variance[known]) - _log_bias(own.freedom[known])
+    unlike = logs.var(ddof=1) - _log_scatter(own.freedom[known]).mean()
+    choices = np.geomspace(min(_MOST_BORROWED, len(logs) - 1), 0.5, 50)
+    borrowed = float(np.interp(unlike, _log_scatter(choices), choices))
+    usual = np.exp(logs.mean() + _log_bias(borrowed))
+    blend = (borrowed * usual + own.freedom * variance) / (borrowed + own.freedom)
+    return Noise(np.maximum(blend, variance), own.freedom + borrowed)
+
+
 def between_runs(base: Floats, new: Floats) -> Noise:
     """Of the difference of the means. A side with one run is taken to vary as the other does."""
     n, m = runs_with(base), runs_with(new)
     squares = [np.nansum((side - mean_of_runs(side)) ** 2, axis=0) for side in (base, new)]
-    pooled = Noise((squares[0] + squares[1]) / (n + m - 2) * (1 / n + 1 / m), n + m - 2)
-    apart = _sum(Noise(squares[0] / (n - 1) / n, n - 1), Noise(squares[1] / (m - 1) / m, m - 1))
-    # Welch's test trusts a few runs too much when they happen to agree.
-    variance = np.maximum(apart.variance, pooled.variance)
-    return either(Noise(variance, apart.freedom), pooled)
+    freedom = np.where((n > 0) & (m > 0) & (n + m > 2), n + m - 2, np.nan)
+    pooled, freedom = _moderated(Noise((squares[0] + squares[1]) / freedom, freedom))
+    # Many steady runs on one side must not vouch for a few unsteady ones on the other.
+    apart = squares[0] / (n - 1) / n + squares[1] / (m - 1) / m
+    return Noise(np.maximum(pooled * (1 / n + 1 / m), np.nan_to_num(apart, posinf=0)), freedom)
 
 
-def run_shift(differences: Floats) -> float:
-    """How far whole runs lie apart by chance. Most names do not change, so the middle one tells."""
-    sizes = np.sort(np.abs(differences[~np.isnan(differences)]))
-    if len(sizes) < 3:
-        return _USUAL_SHIFT
-    shift = _DEVIATION_PER_MEDIAN * float(sizes[(len(sizes) - 1) // 2])
-    return min(max(shift, _LEAST_SHIFT), _MOST_SHIFT)
+class Shift(NamedTuple):
+    """How far two sides lie apart for reasons that no slice of a run can show."""
+
+    common: float
+    """What nearly all names moved by, as they do when the machine is slower or faster."""
+    scatter: float
 
 
-def within_runs(base: Noise, new: Noise, shift: float, between: Noise) -> Noise:
+def run_shift(differences: Floats) -> Shift:
+    """Most names do not change, so those that moved least tell how far chance moves a name."""
+    known = differences[~np.isnan(differences)]
+    if len(known) < 3:
+        return Shift(0, _USUAL_SCATTER)
+    is_common = 4 * max((known > 0).sum(), (known < 0).sum()) >= 3 * len(known)
+    way, at_third = np.sign(np.median(known)), (len(known) - 1) // 3
+    common = float(way * np.sort(way * known)[at_third]) if is_common else 0
+    third = float(np.sort(np.abs(known - common))[at_third + is_common])
+    scatter = min(max(third / _THIRD_OF_NORMAL, _LEAST_SCATTER), _MOST_SCATTER)
+    common = min(max(common, -_MOST_COMMON), _MOST_COMMON)
+    return Shift(common, max(scatter, abs(common) / 4))  # a slow machine slows names unevenly
+
+
+def within_runs(base: Noise, new: Noise, scatter: float, between: Noise) -> Noise:
     """Of the difference of the means, and no less than what the few runs show between them."""
     sides = [
         Noise(mean_of_runs(each.variance) / runs_with(each.variance), mean_of_runs(each.freedom))
         for each in (base, new)
     ]
     variance, freedom = _sum(*sides)
-    variance = np.maximum(variance + shift**2, np.nan_to_num(between.variance))
+    variance = np.maximum(variance + scatter**2, np.nan_to_num(between.variance))
     return either(Noise(variance, freedom), between)
 
 
-def judge(difference: Floats, noise: Noise, time: Floats) -> tuple[Floats, Floats]:
+def judge(
+    difference: Floats, noise: Noise, time: Floats, common: float = 0
+) -> tuple[Floats, Floats]:
     """The p-values and the margins, both of which allow for all tests being made at once.
 
     This is Bonferroni's correction, which holds however the tests depend on each other. Half of
@@ -120,6 +164,9 @@ def judge(difference: Floats, noise: Noise, time: Floats) -> tuple[Floats, Float
         error = np.sqrt(np.maximum(noise.variance[tested], _LEAST_NOISE**2))
         freedom, weights = noise.freedom[tested], time[tested] + 1
         shares = (1 / len(weights) + weights / weights.sum()) / 2
-        p[tested] = np.minimum(two_sided_p(difference[tested] / error, freedom) / shares, 1)
-        margin[tested] = critical_t(FALSE_ALARMS * shares, freedom) * error
+        # Anything from no change to the common one is put down to the machine.
+        doubt = np.where(difference[tested] * common > 0, abs(common), 0)
+        beyond = np.maximum(np.abs(difference[tested]) - doubt, 0)
+        p[tested] = np.minimum(two_sided_p(beyond / error, freedom) / shares, 1)
+        margin[tested] = critical_t(FALSE_ALARMS * shares, freedom) * error + doubt
     return p, margin

@@ -13,16 +13,20 @@ from traceglass.analysis.comparing.cycles import in_cycles
 from traceglass.analysis.comparing.noise import Noise, Slices, burst_noise, either
 from traceglass.analysis.comparing.student import Floats
 from traceglass.analysis.scope import Scope, make_scope, tracks_with, working_tracks
+from traceglass.analysis.statistic import statistic
 from traceglass.analysis.tree import CallTree
 from traceglass.store.arrays import to_numpy
 from traceglass.store.timeline import Timeline
 
 By = Literal["name", "path"]
-Measure = Literal["mean", "self", "total"]
+Measure = Literal["mean", "median", "self", "total"]
 
 _SLICES = 12
-COUNT, SUM, TOTAL, SELF, MIN, MAX, SEEN = range(7)
-"""The rows of an array of figures. SUM counts a recursive call at each level, and TOTAL once."""
+_FIGURES = 8
+COUNT, SUM, TOTAL, SELF, MIN, MAX, MEDIANS, SEEN = range(_FIGURES)
+"""The rows of an array of figures. SUM counts a recursive call at each level, and TOTAL once.
+MEDIANS is the median times the count."""
+_SUMMED = {"mean": SUM, "median": MEDIANS, "self": SELF, "total": SUM}
 
 
 class Key(NamedTuple):
@@ -57,7 +61,7 @@ def figure_of(figures: Floats, measure: Measure) -> Floats:
     count = np.where(figures[COUNT] > 0, figures[COUNT], np.nan)
     if measure == "total":
         return np.where(count > 0, figures[TOTAL], np.nan)
-    return np.asarray(figures[SELF if measure == "self" else SUM] / count)
+    return np.asarray(figures[_SUMMED[measure]] / count)
 
 
 def _edges(timeline: Timeline, scope: Scope) -> list[int]:
@@ -69,23 +73,26 @@ def _edges(timeline: Timeline, scope: Scope) -> list[int]:
 class Reader:
     keys: Keys
     by: By
+    measure: Measure
     unit: str
 
     def _tree_rows(self, timeline: Timeline, scope: Scope, kind: str) -> _Rows:
         tree = CallTree(timeline, scope, of_samples=kind == "sample", per_thread=False)
         rows = tree.view("flat" if self.by == "name" else "top-down").rows
         if not len(rows):
-            return _Rows([], np.zeros((7, 0)))
+            return _Rows([], np.zeros((_FIGURES, 0)))
         numbers: list[int] = []
         for parent, name in zip(rows["parent"].to_pylist(), rows["name"].to_pylist(), strict=True):
             numbers.append(self.keys[Key(kind, -1 if parent is None else numbers[parent], name)])
-        count, mean, total, own, least, most = (
-            to_numpy(rows[name]) for name in ("count", "mean", "total", "self", "min", "max")
+        count, mean, median, total, own, least, most = (
+            to_numpy(rows[name])
+            for name in ("count", "mean", "median", "total", "self", "min", "max")
         )
         one = np.ones(len(rows))
         if kind == "sample":  # all its samples stand for one call
-            return _Rows(numbers, np.array([one, total, total, own, total, total, one]))
-        return _Rows(numbers, np.array([count, mean * count, total, own, least, most, one]))
+            return _Rows(numbers, np.array([one, total, total, own, total, total, total, one]))
+        figures = [count, mean * count, total, own, least, most, median * count, one]
+        return _Rows(numbers, np.array(figures))
 
     def _tree_part(self, timeline: Timeline, scope: Scope, kind: str) -> _Part:
         def slices() -> Iterator[_Rows]:
@@ -97,20 +104,23 @@ class Reader:
 
     def _pipeline_part(self, timeline: Timeline, scope: Scope, kind: str) -> _Part:
         start, end, *_ = _edges(timeline, scope)
+        sql = timings.pipeline_timings(kind)
         groups = timeline.database.rows(f"""
-            SELECT slice, name, count(*), sum(value::DOUBLE), min(value), max(value)
-            FROM (
-                SELECT *, greatest(ts - {start}, 0) // {end - start + 1} AS slice
-                FROM ({timings.pipeline_timings(kind)}))
+            SELECT slice, name, count(*), sum(value::DOUBLE), min(value), max(value),
+                {"approx_quantile(value, 0.5)" if self.measure == "median" else "0"}
+            FROM (SELECT *, greatest(ts - {start}, 0) // {end - start + 1} AS slice FROM ({sql}))
             GROUP BY GROUPING SETS ((name), (name, slice)) ORDER BY name""")
+        # Slices only measure the noise, so a rough median will do for them.
+        medians = statistic(timeline.database, sql, "median") if self.measure == "median" else {}
 
         def rows_of(wanted: int | None) -> _Rows:
-            own = [group[1:] for group in groups if group[0] == wanted]
-            figures = [[n, time, time, time, least, most, 1] for _, n, time, least, most in own]
-            return _Rows(
-                [self.keys[Key(kind, -1, name)] for name, *_ in own],
-                np.array(figures, float).reshape(-1, 7).T,
-            )
+            numbers, figures = [], []
+            for index, name, count, time, least, most, rough in groups:
+                if index == wanted:
+                    median = medians.get(name, 0) if wanted is None else rough
+                    numbers.append(self.keys[Key(kind, -1, name)])
+                    figures.append([count, time, time, time, least, most, median * count, 1])
+            return _Rows(numbers, np.array(figures, float).reshape(-1, _FIGURES).T)
 
         return _Part(rows_of(None), partial(map, rows_of, range(_SLICES)))
 
@@ -129,7 +139,7 @@ class Reader:
 
     def _gathered(self, parts: Iterator[_Rows]) -> Floats:
         listed = list(parts)
-        figures = np.zeros((7, len(self.keys)))
+        figures = np.zeros((_FIGURES, len(self.keys)))
         figures[MIN] = np.inf
         for keys, own in listed:
             least, most = figures[MIN, keys], figures[MAX, keys]
@@ -138,12 +148,12 @@ class Reader:
             figures[MAX, keys] = np.maximum(most, own[MAX])
         return figures
 
-    def read(self, timeline: Timeline, measure: Measure, *, sliced: bool) -> tuple[Floats, Noise]:
+    def read(self, timeline: Timeline, *, sliced: bool) -> tuple[Floats, Noise]:
         """The figures of the keys so far; and, if `sliced`, the noise that the run itself shows."""
         parts = list(self._parts(timeline))
         figures = self._gathered(part.whole for part in parts)
         size, count = len(self.keys), figures[COUNT]
-        slices, timed = Slices(size), SELF if measure == "self" else SUM
+        slices, timed = Slices(size), _SUMMED[self.measure]
         for part in parts if sliced else ():
             for rows in part.slices():
                 own = self._gathered(iter([rows]))[:, :size]

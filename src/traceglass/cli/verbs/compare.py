@@ -63,7 +63,7 @@ def compare(
     base: _Runs = None,
     new: _Runs = None,
     by: Literal["name", "path"] = "name",
-    measure: Literal["mean", "self", "total"] = "mean",
+    measure: Literal["mean", "median", "self", "total"] = "mean",
     unit: Literal["auto", "time", "cycles", "samples"] = "auto",
     threshold: str | None = None,
     everything: Annotated[bool, Parameter(name="--all")] = False,
@@ -88,7 +88,8 @@ def compare(
         base: The runs from before the change, in place of BASE.
         new: The runs from after it, in place of NEW.
         by: Give a row for each name, or for each call path.
-        measure: Compare the mean length of a call, its mean self time, or the total of a run.
+        measure: Compare the mean or the median length of a call, its mean self time, or the total
+            of a run. On a busy machine the median finds far smaller changes.
         unit: By default cycles for instruction traces, samples where there are no spans, and
             otherwise time.
         threshold: The least change that is worth reporting. By default 5%, or any in cycles.

@@ -55,7 +55,7 @@ def _sides(call: Call) -> _Sides:
 
 def _compared(call: Call) -> object:
     sides = _shown.get(call.session)
-    return {"measure": sides and sides.first.measure}
+    return sides and {"measure": sides.first.measure, "unit": sides.first.unit}
 
 
 def _kept(comparison: Comparison) -> list[int]:

@@ -1,0 +1,132 @@
+"""Sets the figures of two sides against each other, for each name or call path."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from traceglass.analysis.comparing import noise
+from traceglass.analysis.comparing.noise import Noise, Shift, mean_of_runs
+from traceglass.analysis.comparing.runs import COUNT, SEEN, SELF, TOTAL, Key, Measure, figure_of
+from traceglass.analysis.comparing.student import Floats
+from traceglass.analysis.timings import PIPELINE_KINDS
+
+Columns = dict[str, NDArray[Any]]
+
+VERDICTS = ("slower", "faster", "new", "vanished", "unsure", "same")
+_KINDS = (*PIPELINE_KINDS, "span", "sample", "async")
+_WAITS = ("queue", "latency", "interval")
+
+
+class Side:
+    """Its arrays have a row for each run."""
+
+    def __init__(self, runs: Sequence[tuple[Floats, Noise]], size: int, measure: Measure) -> None:
+        def stacked(arrays: Sequence[Floats], absent: float) -> Floats:
+            whole = np.full((*arrays[0].shape[:-1], len(arrays), size), absent)
+            for run, array in enumerate(arrays):
+                whole[..., run, : array.shape[-1]] = array
+            return whole
+
+        self.figures = stacked([figures for figures, _ in runs], 0.0)
+        self.within = Noise(*(stacked([each[i] for _, each in runs], np.nan) for i in range(2)))
+        self.is_seen = self.figures[SEEN] > 0
+        self.values = figure_of(self.figures, measure)
+
+    def is_repeatable(self) -> bool:
+        return bool((self.figures == self.figures[:, :1]).all())
+
+    def per_run(self, figure: int) -> Floats:
+        return np.asarray(self.figures[figure].mean(axis=0))
+
+
+def _logs(values: Floats) -> Floats:
+    """What took no time took less than the clock could tell."""
+    return np.log(np.maximum(values, 0.5))
+
+
+def shift_between(keys: Sequence[Key], base: Side, new: Side, measure: Measure) -> Shift:
+    # By self time, since one slow function makes all its callers slow. Medians have none.
+    own: Measure = "median" if measure == "median" else "self"
+    before, after = (mean_of_runs(_logs(figure_of(s.figures, own))) for s in (base, new))
+    has_own_time = np.minimum(base.per_run(SELF), new.per_run(SELF)) > 0
+    is_work = np.array([key.kind not in _WAITS for key in keys])
+    return noise.run_shift((after - before)[has_own_time & is_work])
+
+
+def _noise_of(base: Side, new: Side, shift: Shift | None, measure: Measure) -> Noise:
+    between = noise.between_runs(_logs(base.values), _logs(new.values))
+    if shift is None:
+        return between
+    variance, freedom = noise.within_runs(base.within, new.within, shift.scatter, between)
+    if measure == "total":  # a number of calls that differs may do so by chance
+        calls = base.per_run(COUNT), new.per_run(COUNT)
+        variance = variance + np.where(calls[0] == calls[1], 0, 1 / calls[0] + 1 / calls[1])
+    return Noise(variance, freedom)
+
+
+def _weights(keys: Sequence[Key], time: Floats) -> Floats:
+    """Latencies overlap, so their sum is no time that could be set against an element's."""
+    kinds = np.array([_KINDS.index(key.kind) for key in keys], int)
+    return np.asarray(1e9 * time / np.maximum(np.bincount(kinds, time), 1)[kinds])
+
+
+def columns_of(
+    keys: Sequence[Key],
+    base: Side,
+    new: Side,
+    *,
+    measure: Measure,
+    threshold: float,
+    shift: Shift | None,
+    is_exact: bool,
+) -> Columns:
+    """With a `shift`, the noise is that within the runs."""
+    before, after = (mean_of_runs(_logs(side.values)) for side in (base, new))
+    difference = after - before
+    if is_exact:
+        p, margin = np.full(len(keys), np.nan), difference * 0
+    else:
+        time = _weights(keys, base.per_run(TOTAL) + new.per_run(TOTAL))
+        p, margin = noise.judge(
+            difference, _noise_of(base, new, shift, measure), time, shift.common if shift else 0
+        )
+    change = np.expm1(difference)
+    is_small = np.abs(change) < max(threshold - 1e-12, 1e-12)
+    is_clear = (np.abs(difference) > margin) & ~is_small
+    cases = {
+        "new": new.is_seen.all(0) & ~base.is_seen.any(0),
+        "vanished": base.is_seen.all(0) & ~new.is_seen.any(0),
+        "slower": is_clear & (change > 0),
+        "faster": is_clear & (change < 0),
+        "same": is_small,
+    }
+    columns = {"verdict": np.select(list(cases.values()), list(cases), "unsure")}
+    for name, side, logs in (("base", base, before), ("new", new, after)):
+        plain = mean_of_runs(side.values)  # exact where the runs agree
+        agree = np.fmax.reduce(side.values) == np.fmin.reduce(side.values)
+        columns[name] = np.where(agree, plain, np.exp(logs))
+    columns |= {
+        "change": change,
+        "change_low": np.expm1(difference - margin),
+        "change_high": np.expm1(difference + margin),
+        "p": p,
+    }
+    for name, figure in (("calls", COUNT), ("total", TOTAL), ("self", SELF)):
+        columns |= {f"base_{name}": base.per_run(figure), f"new_{name}": new.per_run(figure)}
+    return columns | {"base_runs": base.is_seen.sum(0), "new_runs": new.is_seen.sum(0)}
+
+
+def order_of(keys: Sequence[Key], columns: Columns, kinds: set[str]) -> list[int]:
+    """A cause comes before the callers that it slows: by the self time that was gained or lost."""
+    calls = columns["new_calls"] / columns["base_calls"]
+    scale = np.where(np.isfinite(calls) & (calls > 0), calls, 1)
+    own, total = (
+        np.abs(columns[f"new_{name}"] - columns[f"base_{name}"] * scale)
+        for name in ("self", "total")
+    )
+    verdicts = [VERDICTS.index(verdict) for verdict in columns["verdict"].tolist()]
+    ranks = [_KINDS.index(key.kind) for key in keys]
+    order = np.lexsort(np.array([-columns["new_total"], -total, -own, ranks, verdicts]))
+    return [number for number in order.tolist() if keys[number].kind in kinds]
