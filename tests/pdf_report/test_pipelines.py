@@ -56,7 +56,8 @@ def test_the_filter_and_a_legend_on_its_own_page(slow):
     made = report(slow, "--filter", "^d(etect|raw)$", "--legend", "extern")
     assert "Bit rate" not in made.titles
     assert "draw" not in made["Processing time"].texts
-    legend = made["Processing time: legend"]
+    legend = made["Legends"]
+    assert "Processing time: Elements" in legend.texts
     assert legend.row("detect")[:2] == ["detect", "40"]
     assert "draw" in legend.texts
     assert "q" not in legend.texts

@@ -37,8 +37,8 @@ def report(
 
     ```
     traceglass report trace.json.gz -o report.pdf
-    traceglass report gstshark_2026-03-01_10:20:37/ -o charts.png --filter "enc|sink"
-    traceglass report trace.dat --start 2s --end 3s -o report.html
+    traceglass report pipeline.tgr -o charts.png --filter "encode|decode"
+    traceglass report trace.dat --start 100ms --end 200ms -o report.html
     ```
 
     Args:
@@ -47,7 +47,7 @@ def report(
         title: By default the trace's name.
         pattern: A regular expression. Charts and tables keep the elements, pads, functions or
             tasks in whose names it is found.
-        legend: Within each chart, beside it (the default), or on a page of its own.
+        legend: Within each chart, beside it (the default), or on pages of their own.
         max_size: The most that the file may weigh, such as 25MB; by default 10MB.
     """
     output = user_path(output or _named_after(traces))

@@ -53,7 +53,7 @@ def _pages(query: Query, source_id: int) -> Iterator[Page]:
             Lanes("Tasks", f"SELECT task AS lane, ts, dur {runs}"),
             Table("Tasks, by their time on a CPU", tasks, limit=30),
         ],
-        note="From the switches between tasks. The idle task does not count. A task has its last name.",
+        note="From the switches between tasks, without the idle one. A task has its last name.",
         figures=figures | ({"tasks that ran": f"{len(tasks):,}"} if tasks else {}),
     )
 

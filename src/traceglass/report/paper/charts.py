@@ -25,7 +25,7 @@ from traceglass.report.paper.theme import BODY_WIDTH, GAP, LEFT, RIGHT
 
 _LEGEND_WIDTH, _LEGEND_ROW, _LEGEND_FIGURE = 230.0, 11.5, 54.0
 _INSIDE_COLUMNS = 4
-_LEAST_PLOT = 105.0
+_LEAST_PLOT = 84.0
 _AXIS_WIDTH = 46.0
 _WIDE_RANGE = 40
 """Where the highest value is this many times a usual one, the axis is logarithmic."""
@@ -52,7 +52,7 @@ def _colors(subject: Subject, names: list[str]) -> list[str]:
 
 
 def _scale(data: Reduced, height: float) -> ValueScale:
-    chart, totals, most = data.chart, data.totals, max(int(height / 34), 3)
+    chart, totals, most = data.chart, data.totals, max(int(height / 34), 4)
     low, high = min(each.low for each in totals), max(each.high for each in totals)
     if chart.limit:
         high = max(high, chart.limit[1])
@@ -167,7 +167,7 @@ def _swatch(sheet: Sheet, x: float, y: float, entry: _Entry) -> None:
 
 
 class ChartBlock:
-    stretch = 260.0
+    stretch = 290.0
 
     def __init__(self, subject: Subject, data: Reduced, against: Reduced | None = None) -> None:
         self._subject, self._data, self._against = subject, data, against
@@ -240,19 +240,19 @@ class ChartBlock:
             _swatch(sheet, x, y, entry)
             sheet.text(x + 16, y, entry.name, theme.CELL, width - 24)
 
-    def legend(self, *, whole: bool) -> TableBlock:
-        """As a table. A `whole` one has a title, and lists even the series that have no colour."""
+    def legend(self, page_title: str | None = None) -> TableBlock:
+        """As a table. One that stands apart from its page lists even the series with no colour."""
         rows, colors = [], []
         sides = [(self._data, self._colors, "")]
         if self._against:
             sides.append((self._against, self._dark, " (dashed, right axis)"))
         for data, own, remark in sides:
-            others = data.others if whole or not data.others else [_merged(data.others)]
+            others = data.others if page_title or not data.others else [_merged(data.others)]
             colors += own + [theme.FAINT] * len(others)
             for each in (*(totals for totals, _ in data.named), *others):
                 figures = (quantity(v, data.chart.unit) for v in (each.low, each.mean, each.high))
                 rows.append([each.name + remark, f"{each.values:,}", *figures])
-        title = self._data.chart.title if whole else ""
+        title = f"{page_title}: {self._data.chart.title}" if page_title else ""
         headings = ["", "values", "lowest", "mean", "highest"]
         return TableBlock(title, headings, rows, [False] + [True] * 4, colors=colors)
 
@@ -260,4 +260,4 @@ class ChartBlock:
         """For a chart that has a page to itself, and so can have all the width."""
         bare = copy(self)
         bare._legend = "extern"
-        return [bare, self.legend(whole=False)]
+        return [bare, self.legend()]

@@ -146,7 +146,7 @@ def _frames_page(subject: Subject, *, may_guess: bool) -> Iterator[Page]:
         "Frame time",
         f"SELECT ts, {literal(frames.name or 'frame')} AS series, dur AS value FROM report_frames",
         unit="ns",
-        style="steps",
+        style="dots",
         limit=("the budget", frames.budget or 0),
         filtered=False,
     )

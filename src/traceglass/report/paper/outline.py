@@ -56,19 +56,26 @@ def _block(subject: Subject, page: Page, part: Chart | Lanes | Table | Graph) ->
     return ChartBlock(subject, data, against) if data else None
 
 
-def _sections(subject: Subject, page: Page) -> Iterator[Section]:
+def _section(subject: Subject, page: Page, source_name: str | None) -> Section:
     blocks = [block for part in page.parts if (block := _block(subject, page, part))]
-    name = None if page.source_id is None else subject.source_name(page.source_id)
-    title = f"{page.title}: {name}" if name else page.title
-    charts = [block for block in blocks if isinstance(block, ChartBlock)]
-    picture = next((block for block in blocks if block.stretch), None)
-    if subject.legend == "outside" and len(blocks) == len(charts) == 1:
-        blocks = charts[0].over_its_legend()
-    is_bare = subject.legend == "extern" and picture in charts
-    yield Section(title, page.note, blocks, None if is_bare else picture)
-    if subject.legend == "extern":
-        legends: list[Block] = [chart.legend(whole=True) for chart in charts]
-        yield Section(f"{title}: legend", blocks=legends)
+    pictures = (block for block in blocks if block.stretch)
+    if subject.legend == "extern":  # a chart would stand on the first page with no legend
+        pictures = (block for block in pictures if not isinstance(block, ChartBlock))
+    picture = next(pictures, None)
+    if subject.legend == "outside" and len(blocks) == 1 and isinstance(blocks[0], ChartBlock):
+        blocks = blocks[0].over_its_legend()
+    title = f"{page.title}: {source_name}" if source_name else page.title
+    return Section(title, page.note, blocks, picture)
+
+
+def _legends(sections: list[Section]) -> Section:
+    tables: list[Block] = [
+        block.legend(section.title)
+        for section in sections
+        for block in section.blocks
+        if isinstance(block, ChartBlock)
+    ]
+    return Section("Legends", blocks=tables)
 
 
 def _counts(subject: Subject) -> dict[str, str]:
@@ -88,11 +95,13 @@ def make_sheets(subject: Subject, plots: Choices | None) -> list[Sheet]:
         if isinstance(page, Section):
             sections.append(page)
             continue
-        sections += _sections(subject, page)
         name = None if page.source_id is None else subject.source_name(page.source_id)
+        sections.append(_section(subject, page, name))
         figures |= {f"{key}, {name}" if name else key: text for key, text in page.figures.items()}
     sections += plot_sections(subject, plots)
     subject.require_a_match()
+    if subject.legend == "extern":
+        sections.append(_legends(sections))
 
     # The verdict has given the gist of the findings, so the pictures come before their details.
     sheets: list[Sheet] = []
@@ -101,8 +110,8 @@ def make_sheets(subject: Subject, plots: Choices | None) -> list[Sheet]:
         contents.append((section.title, len(sheets) + 2))
         sheets += lay_out(section)
     shown = dict(list((figures | _counts(subject)).items())[: verdict.MOST_FIGURES])
-    pictured = next((each for each in sections if each.picture), None)
-    sheets.insert(0, verdict.first_sheet(subject, shown, contents, pictured))
+    pictures = [(each.title, each.picture) for each in sections if each.picture]
+    sheets.insert(0, verdict.first_sheet(subject, shown, contents, pictures))
     for number, sheet in enumerate(sheets, 1):
         verdict.draw_foot(sheet, subject, number, len(sheets))
     return sheets

@@ -20,6 +20,8 @@ from traceglass.report.wording import label, split_evidence
 
 MOST_FIGURES = 6
 _MOST_FINDINGS, _EVIDENCE_ROWS = 30, 8
+# The first page always has room for so many diagnostics, of so many characters.
+_FIRST_DIAGNOSTICS, _FIRST_DIAGNOSTIC_LENGTH = 3, 240
 _CONTENTS_WIDTH, _CONTENTS_ROW = 300.0, 12.0
 _INSET, _LEAST_CARDS = 12.0, 80.0
 
@@ -176,45 +178,50 @@ def _diagnostic_cards(subject: Subject, width: float, lines: int) -> list[_Card]
     ]
 
 
+def _draw_remarks(sheet: Sheet, subject: Subject, area: Area) -> float:
+    """The diagnostics, and the findings after the first."""
+    others = []
+    for each in subject.findings[1:]:
+        name = subject.source_name(each.source_id)
+        headline = _headline(each) + (f" ({name})" if name else "")
+        lines = [
+            (headline, theme.CELL._replace(bold=True), 1),
+            (_quoted(each.message), theme.CELL, 2),
+        ]
+        others.append(_Card(theme.SEVERITY[each.severity], lines, area.width))
+    if cards := _diagnostic_cards(subject, area.width, 3):
+        least = area.top + 34 + sum(card.height + 6 for card in cards[:_FIRST_DIAGNOSTICS])
+        part = area._replace(bottom=max(area.middle if others else area.bottom, least))
+        area = area._replace(top=_draw_cards(sheet, part, "About this trace", cards) + 6)
+    return _draw_cards(sheet, area, "Also found", others) if others else area.top
+
+
 def first_sheet(
     subject: Subject,
     figures: Mapping[str, str],
     contents: Sequence[tuple[str, int]],
-    pictured: Section | None,
+    pictures: Sequence[tuple[str, Block]],
 ) -> Sheet:
-    """The picture of `pictured` fills what room is left."""
+    """The first of the pictures that fits fills what room is left."""
     sheet = Sheet("Verdict")
     sheet.text(LEFT, TOP + 13, subject.title, theme.TITLE._replace(size=21), BODY_WIDTH)
     about = "  ·  ".join([_description(subject), *_selection(subject)])
     y = sheet.paragraph(LEFT, TOP + 31, about, theme.NOTE, BODY_WIDTH, 2)
     y = _verdict(subject).draw_at(sheet, y + 12)
     y = _draw_figures(sheet, y + 10, figures) + GAP
-    left = RIGHT - _CONTENTS_WIDTH if subject.diagnostics or subject.findings[1:] else LEFT
+
+    needed = _LEAST_CARDS * (bool(subject.diagnostics) + (len(subject.findings) > 1))
+    left = RIGHT - _CONTENTS_WIDTH if needed else LEFT
     end = _draw_contents(sheet, Area(left, y, RIGHT, BOTTOM), contents) if contents else y
-    area = Area(LEFT, y, left - 1.5 * GAP, BOTTOM)
-    picture = pictured.picture if pictured else None
-    least = _LEAST_CARDS * (bool(subject.diagnostics) + (len(subject.findings) > 1))
-    if picture and area.height - picture.height - 24 >= least:
-        area = area._replace(bottom=BOTTOM - picture.height - 24)
-    others = [
-        _Card(
-            theme.SEVERITY[each.severity],
-            [
-                (_headline(each), theme.CELL._replace(bold=True), 1),
-                (_quoted(each.message), theme.CELL, 2),
-            ],
-            area.width,
-        )
-        for each in subject.findings[1:]
-    ]
-    if cards := _diagnostic_cards(subject, area.width, 2):
-        part = area._replace(bottom=area.middle) if others else area
-        area = area._replace(top=_draw_cards(sheet, part, "About this trace", cards) + 6)
-    end = max(end, _draw_cards(sheet, area, "Also found", others) if others else area.top)
+    bottoms = (BOTTOM - picture.height - 24 for _, picture in pictures)
+    bottom = next((each for each in bottoms if each >= max(y + needed, end)), BOTTOM)
+    end = max(end, _draw_remarks(sheet, subject, Area(LEFT, y, left - 1.5 * GAP, bottom)))
     flow = Flow(sheet, end + 22)
-    if pictured and picture and picture.height <= flow.room:
-        sheet.text(LEFT, end + 14, pictured.title.upper(), Style(7, theme.ACCENT, True), BODY_WIDTH)
-        picture.draw(flow, min(picture.height + picture.stretch, flow.room))
+    for title, picture in pictures:
+        if picture.height <= flow.room:
+            sheet.text(LEFT, end + 14, title.upper(), Style(7, theme.ACCENT, True), BODY_WIDTH)
+            picture.draw(flow, min(picture.height + picture.stretch, flow.room))
+            break
     return sheet
 
 
@@ -235,11 +242,14 @@ def findings_section(subject: Subject) -> Section:
         shown = [rows[:_EVIDENCE_ROWS] for rows in tables[:2] if rows[0]]
         evidence = [replace(table_of("", rows, None), left=LEFT + _INSET - 4) for rows in shown]
         blocks.append(_Card(color, paragraphs, tables=evidence))
-    blocks += _diagnostic_cards(subject, BODY_WIDTH, 6)
     count = len(subject.findings)
-    note = f"The first {_MOST_FINDINGS} of {count:,}; `traceglass diagnose` lists all. "
-    note = note * (count > _MOST_FINDINGS) + "The most important comes first."
-    note += " What was damaged or assumed in reading the trace follows." * bool(subject.diagnostics)
+    note = f"The first {_MOST_FINDINGS} of {count:,}. " * (count > _MOST_FINDINGS)
+    note += f"The most important comes first, with up to {_EVIDENCE_ROWS} rows of evidence; "
+    note += "“traceglass diagnose” gives all."
+    longest = max((len(text) for _, text in subject.diagnostics), default=0)
+    if len(subject.diagnostics) > _FIRST_DIAGNOSTICS or longest > _FIRST_DIAGNOSTIC_LENGTH:
+        blocks += _diagnostic_cards(subject, BODY_WIDTH, 8)
+        note += " What was damaged or assumed in reading the trace follows."
     return Section("Findings", note, blocks)
 
 
@@ -251,7 +261,7 @@ def draw_foot(sheet: Sheet, subject: Subject, number: int, count: int) -> None:
         (worst, text), more = subject.diagnostics[0], len(subject.diagnostics) - 1
         is_damage = worst.severity != "info"
         style = Style(7, theme.SEVERITY[worst.severity] if is_damage else theme.MUTED)
-        asides = [f"{more} more on page 1"] * bool(more and number > 1)
+        asides = [f"{more} more: see page 1"] * bool(more and number > 1)
         asides += ["red on a time axis: events were lost"] * bool(subject.losses)
         taken = sheet.text(RIGHT, y - 1, "  ·  ".join(asides), style, align="right")
         opening = f"{worst.severity.capitalize()}: " if is_damage else "Note: "
