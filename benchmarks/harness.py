@@ -1,6 +1,7 @@
 """What the benchmarks share: generated traces, timing whole commands, and the table."""
 
 import argparse
+import json
 import os
 import statistics
 import subprocess
@@ -9,7 +10,8 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from urllib.request import urlopen
 
 TRACEGLASS = str(Path(sys.executable).with_name("traceglass"))
 HERE = Path(__file__).parent
@@ -53,9 +55,24 @@ def median(usages: Sequence[Usage]) -> Usage:
     return Usage(*map(statistics.median, zip(*usages, strict=True)))
 
 
+class Server(NamedTuple):
+    url: str
+    pid: int
+
+    def ask(self, route: str, body: object = None) -> Any:
+        with urlopen(
+            self.url + route, None if body is None else json.dumps(body).encode()
+        ) as reply:
+            return json.load(reply)
+
+    def peak_mb(self) -> float:
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
+
 @contextmanager
-def viewing(trace: Path, cache: Path, *options: object) -> Iterator[str]:
-    """Runs `traceglass view`, and gives its address."""
+def serving(trace: Path, cache: Path, *options: object) -> Iterator[Server]:
+    """Runs `traceglass view`."""
     with subprocess.Popen(
         [TRACEGLASS, "view", trace, "--no-browser", "--port", "0", *map(str, options)],
         env={**os.environ, "TRACEGLASS_CACHE_DIR": str(cache)},
@@ -65,9 +82,15 @@ def viewing(trace: Path, cache: Path, *options: object) -> Iterator[str]:
     ) as server:
         try:
             assert server.stdout
-            yield server.stdout.readline().strip()
+            yield Server(server.stdout.readline().strip(), server.pid)
         finally:
             server.terminate()
+
+
+@contextmanager
+def viewing(trace: Path, cache: Path, *options: object) -> Iterator[str]:
+    with serving(trace, cache, *options) as server:
+        yield server.url
 
 
 class Results:

@@ -9,7 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 
 HERE = Path(__file__).parent
-HELPERS = ("run", "harness", "generate")
+HELPERS = ("run", "harness", "generate", "reshape")
 
 
 def options_for(script: Path, given: list[str]) -> list[str]:

@@ -1,0 +1,124 @@
+"""Traces of odd shapes, each beside the ordinary trace that it was made from.
+
+Both have the same number of spans and nearly the same bytes; reshape.py says how they differ. Each
+cell gives time and peak memory as ratios to the ordinary trace, and then the figures themselves.
+Import, summary, tree and diagnose are whole commands. The first screen lasts from the start of
+`view` on the store until Chromium has painted it, and the search is the first that it is then sent;
+their memory is the server's.
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import psutil
+from first_paint import AWAIT_FIRST_PAINT, BROWSER_FLAGS, new_page
+from harness import (
+    HERE,
+    TRACEGLASS,
+    Usage,
+    generated_trace,
+    measure,
+    median,
+    option_parser,
+    serving,
+)
+from playwright.sync_api import Browser, sync_playwright
+from reshape import FULL_EVENTS, SHAPES
+
+STEPS = ("import", "summary", "tree", "diagnose", "first screen", "search")
+TITLES: dict[str, Callable[[int], str]] = {
+    "threads": lambda events: f"{events // 10:,} threads",
+    "names": lambda events: f"{events:,} names",
+    "depth": lambda events: f"Nesting {events // 10:,} deep",
+    "argument": lambda events: f"An argument of {events * 50 / 1e6:g} MB",
+    "reverse": lambda events: "Reversed order",
+    "month": lambda events: "Nanosecond spans over a month",
+}
+
+
+def odd_trace(folder: Path, shape: str, events: int) -> Path:
+    path = folder / f"{events}-{shape}.json"
+    if not path.exists():
+        draft, ordinary = path.with_suffix(".part"), generated_trace(folder, events)
+        command = [sys.executable, HERE / "reshape.py", shape, ordinary, draft, events]
+        subprocess.run(list(map(str, command)), check=True)
+        draft.rename(path)
+    return path
+
+
+def cpu_of_descendants() -> float:
+    me = psutil.Process()
+    seconds = sum(me.cpu_times()[2:4])
+    for child in me.children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            seconds += sum(child.cpu_times()[:4])
+    return float(seconds)
+
+
+def run_steps(browser: Browser, trace: Path, clock: Callable[[], float]) -> list[Usage]:
+    usages = []
+    with tempfile.TemporaryDirectory(dir=trace.parent) as folder:
+        store = Path(folder, "out.tg")
+        for command in [["import", trace, "-o", store], *([verb, store] for verb in STEPS[1:4])]:
+            began = clock()
+            peak = measure(["env", f"TRACEGLASS_CACHE_DIR={folder}", TRACEGLASS, *command]).peak_mb
+            usages.append(Usage(clock() - began, peak))
+        with new_page(browser) as page:
+            began = clock()
+            with serving(store, Path(folder)) as server:
+                page.goto(server.url, wait_until="commit")
+                page.evaluate(AWAIT_FIRST_PAINT)
+                usages.append(Usage(clock() - began, server.peak_mb()))
+                page.close()
+                began = clock()
+                assert server.ask("api/search?text=decode")["total"]
+                usages.append(Usage(clock() - began, server.peak_mb()))
+    return usages
+
+
+def main() -> None:
+    parser = option_parser(__doc__, rounds=1)
+    parser.add_argument("--shapes", default=",".join(SHAPES))
+    parser.add_argument("--scale", type=float, default=1, help="0.1 for a tenth of each size")
+    parser.add_argument("--clock", choices=["wall", "cpu"], default="wall")
+    options = parser.parse_args()
+    clock = time.perf_counter if options.clock == "wall" else cpu_of_descendants
+    print(f"| Trace | {' | '.join(STEPS)} |\n{'|---' * (len(STEPS) + 1)}|")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=BROWSER_FLAGS
+        )
+
+        def usages(trace: Path) -> list[Usage]:
+            rounds = [run_steps(browser, trace, clock) for _ in range(options.rounds)]
+            return [median(step) for step in zip(*rounds, strict=True)]
+
+        @cache
+        def ordinary(events: int) -> list[Usage]:
+            found = usages(generated_trace(options.data, events))
+            cells = (f"{each.seconds:.2f} s, {each.peak_mb:.0f} MB" for each in found)
+            print(f"| *Ordinary, {events:,} spans* | {' | '.join(cells)} |", flush=True)
+            return found
+
+        for shape in sorted(options.shapes.split(","), key=FULL_EVENTS.__getitem__):
+            events = round(FULL_EVENTS[shape] * options.scale)
+            pairs = zip(
+                ordinary(events), usages(odd_trace(options.data, shape, events)), strict=True
+            )
+            cells = (
+                f"**{odd.seconds / usual.seconds:.1f}, {odd.peak_mb / usual.peak_mb:.1f}** "
+                f"({odd.seconds:.2f} s, {odd.peak_mb:.0f} MB)"
+                for usual, odd in pairs
+            )
+            print(f"| {TITLES[shape](events)} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
