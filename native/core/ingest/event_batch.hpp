@@ -24,8 +24,7 @@ class EventBatch {
   void commit(Builder& builder, FindTrack find_track) {
     std::vector<TrackId> tracks(track_keys_.size());
     for (TrackId i = 0; i < tracks.size(); ++i) tracks[i] = find_track(track_keys_[i]);
-    std::vector<SiteId> site_ids(sites.size());
-    for (SiteId i = 0; i < site_ids.size(); ++i) site_ids[i] = builder.sites.intern(sites, i);
+    const std::vector<SiteId> site_ids = builder.sites.intern_all(sites);
     for (const char *at = records_.data(), *end = at + records_.size(); at < end;) {
       const Record& record = Record::at(at + sizeof(TrackId));
       Event event = record.event();

@@ -14,6 +14,7 @@ constexpr int64_t kMinPartEvents = 100'000;
 
 Segment::Segment(Builder& builder, bool is_last) : builder_(builder), is_last_(is_last) {
   builder.async_.move_to_tracks(builder);
+  builder.events_.end_input();
   builder.progress_.resize(builder.pending_.size());
   for (auto& pending : builder.pending_) {
     pending.first_id = builder.next_id_;

@@ -21,13 +21,7 @@ class Sites {
   Sites() { clear(); }
 
   // The texts may be any bytes; they are made valid UTF-8 when they are stored.
-  SiteId intern(const Site& site) {
-    uint64_t hash = hash_bytes(site.name, hash_bytes(site.category, site.color));
-    if (site.line || !site.file.empty()) hash = hash_bytes(site.file, hash + site.line);
-    return keys_.intern(
-        hash, [&](std::string_view key) { return !key.empty() && decode(key) == site; },
-        [&](Bytes& keys) { encode(site, keys); });
-  }
+  SiteId intern(const Site& site) { return intern(site, hash_of(site)); }
   // A new id even for a site that is known, so that it can be the key of a format's lookup table.
   SiteId add(const Site& site) {
     return keys_.intern(
@@ -36,6 +30,17 @@ class Sites {
   }
   SiteId intern(const Sites& other, SiteId theirs) {
     return theirs == kNoSite ? kNoSite : intern(other[theirs]);
+  }
+  // The id here of each of `other`.
+  std::vector<SiteId> intern_all(const Sites& other) {
+    std::vector<uint64_t> hashes(other.size());
+    for (SiteId i = 1; i < hashes.size(); ++i) hashes[i] = hash_of(other[i]);
+    std::vector<SiteId> ids(other.size(), kNoSite);
+    for (SiteId i = 1; i < ids.size(); ++i) {
+      if (i + 8 < ids.size()) keys_.expect(hashes[i + 8]);
+      ids[i] = intern(other[i], hashes[i]);
+    }
+    return ids;
   }
 
   // Valid until the next call of intern().
@@ -55,6 +60,15 @@ class Sites {
     uint32_t color;
   };
 
+  static uint64_t hash_of(const Site& site) {
+    uint64_t hash = hash_bytes(site.name, hash_bytes(site.category, site.color));
+    return site.line || !site.file.empty() ? hash_bytes(site.file, hash + site.line) : hash;
+  }
+  SiteId intern(const Site& site, uint64_t hash) {
+    return keys_.intern(
+        hash, [&](std::string_view key) { return !key.empty() && decode(key) == site; },
+        [&](Bytes& keys) { encode(site, keys); });
+  }
   static void encode(const Site& site, Bytes& keys) {
     for (auto text : {site.name, site.category, site.file}) keys.append(text);
     keys.put(Footer{static_cast<uint32_t>(site.name.size()),

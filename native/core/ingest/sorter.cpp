@@ -29,42 +29,76 @@ void Sorter::sort(std::vector<Entry>& entries) {
   }
 }
 
-const Record& Sorter::record_at(const std::vector<Entry>& entries, size_t index) const {
+const Record& Sorter::record_at(const Bytes& arena, const std::vector<Entry>& entries,
+                                size_t index) {
   // Streams are interleaved in the arena, so each record is a cache miss.
   if (index + 12 < entries.size()) {
-    const char* ahead = arena_.data() + entries[index + 12].offset;
+    const char* ahead = arena.data() + entries[index + 12].offset;
     __builtin_prefetch(ahead);
     __builtin_prefetch(ahead + 63);
   }
-  return Record::at(arena_.data() + entries[index].offset);
+  return Record::at(arena.data() + entries[index].offset);
 }
 
 void Sorter::spill() {
-  std::vector<Stream*> spilling;
-  for (Stream& stream : streams_) {
-    if (stream.waiting.empty()) continue;
-    stream.runs.push_back({file_.allocate(stream.waiting_bytes), stream.waiting_bytes});
-    spilling.push_back(&stream);
+  if (spilled_.valid()) spilled_.get();
+  for (Unwritten& each : std::exchange(spilling_, {})) {
+    each.entries.clear();
+    streams_[each.stream].spare = std::move(each.entries);
   }
-  parallel_for(spilling.size(), resources_.threads, [&](size_t index) {
-    Stream& stream = *spilling[index];
-    std::vector<Entry> entries = std::exchange(stream.waiting, {});
-    sort(entries);
-    Bytes out;
-    out.reserve(std::min(std::exchange(stream.waiting_bytes, 0), 2 * kWriteBytes));
-    uint64_t offset = stream.runs.back().offset;
-    for (size_t i = 0; i < entries.size(); ++i) {
-      out.append(record_at(entries, i).bytes());
-      if (out.size() < kWriteBytes && i + 1 < entries.size()) continue;
-      file_.write(offset, out.view());
-      offset += out.size();
-      out.clear();
-    }
-  });
+  // Short runs that are neighbours in the file go out together, or each would cost a system call.
+  std::vector<size_t> firsts;
+  size_t bytes = kWriteBytes;
+  for (uint32_t id = 0; id < streams_.size(); ++id) {
+    Stream& stream = streams_[id];
+    std::vector<Entry> entries = std::exchange(stream.waiting, std::exchange(stream.spare, {}));
+    if (entries.empty()) continue;
+    if (bytes >= kWriteBytes) firsts.push_back(spilling_.size()), bytes = 0;
+    bytes += stream.waiting_bytes;
+    stream.runs.push_back({file_.allocate(stream.waiting_bytes), stream.waiting_bytes});
+    stream.waiting_bytes = 0;
+    spilling_.push_back({id, std::move(entries), stream.runs.back()});
+  }
+  firsts.push_back(spilling_.size());
+  std::swap(arena_, spilling_arena_);
   arena_.clear();
+  auto write_all = [this, firsts = std::move(firsts)] {
+    parallel_for(firsts.size() - 1, resources_.threads - 1, [&](size_t i) {
+      write_runs({spilling_.data() + firsts[i], spilling_.data() + firsts[i + 1]});
+    });
+  };
+  if (resources_.threads <= 1) return write_all();
+  spilled_ = std::async(std::launch::async, std::move(write_all));
+}
+
+void Sorter::write_runs(std::span<Unwritten> neighbours) const {
+  Bytes out;
+  out.reserve(kWriteBytes);
+  uint64_t offset = neighbours[0].run.offset;
+  auto write = [&](std::string_view bytes) {
+    file_.write(offset, bytes);
+    offset += bytes.size();
+  };
+  for (Unwritten& each : neighbours) {
+    sort(each.entries);
+    for (size_t i = 0; i < each.entries.size(); ++i) {
+      const std::string_view record = record_at(spilling_arena_, each.entries, i).bytes();
+      if (out.size() + record.size() > kWriteBytes) write(out.view()), out.clear();
+      record.size() > kWriteBytes ? write(record) : out.append(record);
+    }
+  }
+  write(out.view());
+}
+
+void Sorter::end_input() {
+  if (spilled_.valid()) spilled_.get();
+  spilling_arena_ = {};
+  spilling_.clear();
 }
 
 void Sorter::clear() {
+  end_input();
+  spilled_ = {};
   arena_ = {};
   streams_.clear();
   file_.clear();
@@ -101,7 +135,7 @@ const Record* Sorter::Merge::next() {
 const Record* Sorter::Merge::advance(size_t source) {
   if (source < cursors_.size()) return read_run(cursors_[source]);
   if (in_memory_at_ == stream_.waiting.size()) return nullptr;
-  return &sorter_.record_at(stream_.waiting, in_memory_at_++);
+  return &record_at(sorter_.arena_, stream_.waiting, in_memory_at_++);
 }
 
 const Record* Sorter::Merge::read_run(Cursor& cursor) const {

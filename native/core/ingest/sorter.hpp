@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <string>
 #include <vector>
 
@@ -16,13 +17,14 @@ struct Resources {
 
 // Gives back the events of each of many streams in time order, and those of equal time in the order
 // they came. Past its memory budget it spills sorted runs, and merges them when they are read.
+// The budget has two halves, so that one is filled while another thread spills the other.
 class Sorter {
  public:
   explicit Sorter(const Resources& resources)
       : resources_(resources), file_(resources.scratch_directory) {}
 
   void add(uint32_t stream, const Event& event) {
-    if (arena_.size() >= resources_.sort_bytes) spill();
+    if (arena_.size() >= resources_.sort_bytes / 2) spill();
     if (stream >= streams_.size()) streams_.resize(stream + 1);
     size_t offset = arena_.size();
     Record::append(arena_, event);
@@ -36,10 +38,13 @@ class Sorter {
   template <class Visit>
   void drain(uint32_t stream, Visit visit) {
     if (stream >= streams_.size()) return;
+    if (spilled_.valid()) spilled_.get();
     Merge merge(*this, std::exchange(streams_[stream], {}));
     while (const Record* record = merge.next()) visit(record->event());
   }
 
+  // Frees the memory that only adding needs.
+  void end_input();
   void clear();
 
  private:
@@ -51,9 +56,15 @@ class Sorter {
     uint64_t offset, size;
   };
   struct Stream {
-    std::vector<Entry> waiting;
+    std::vector<Entry> waiting, spare;
     size_t waiting_bytes = 0;
     std::vector<Run> runs;
+  };
+
+  struct Unwritten {
+    uint32_t stream;
+    std::vector<Entry> entries;
+    Run run;
   };
 
   class Merge {
@@ -81,13 +92,18 @@ class Sorter {
   };
 
   static void sort(std::vector<Entry>& entries);
-  const Record& record_at(const std::vector<Entry>& entries, size_t index) const;
+  static const Record& record_at(const Bytes& arena, const std::vector<Entry>& entries,
+                                 size_t index);
   void spill();
+  void write_runs(std::span<Unwritten> neighbours) const;
 
   Resources resources_;
   Bytes arena_;
   std::vector<Stream> streams_;
   ScratchFile file_;
+  Bytes spilling_arena_;
+  std::vector<Unwritten> spilling_;
+  std::shared_future<void> spilled_;  // the last member, so that it is waited for first
 };
 
 }  // namespace traceglass

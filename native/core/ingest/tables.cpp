@@ -1,5 +1,7 @@
 #include "ingest/tables.hpp"
 
+#include <algorithm>
+
 #include "util/utf8.hpp"
 
 namespace traceglass {
@@ -75,9 +77,7 @@ void TableWriter::add_typed(int64_t id, TrackId track, const Event& event) {
       case Type::text:
       case Type::json: {
         std::string_view text = fields.take(fields.varint());
-        uint8_t bits = 0;
-        for (char each : text) bits |= static_cast<uint8_t>(each);
-        bits < 0x80 ? column.put(text) : column.put(std::string_view(valid_utf8(text)));
+        is_ascii(text) ? column.put(text) : column.put(std::string_view(valid_utf8(text)));
         is_full |= column.values.size() > kBatchBytes;
       }
     }
@@ -89,7 +89,9 @@ void TableWriter::add_typed(int64_t id, TrackId track, const Event& event) {
 void TableWriter::flush() {
   if (rows_ == 0) return;
   Batch next(batch_.size());
-  for (size_t i = 0; i < next.size(); ++i) next[i].values.reserve(batch_[i].values.size());
+  for (size_t i = 0; i < next.size(); ++i) {
+    next[i].values.reserve(std::min(batch_[i].values.size(), kBatchBytes));
+  }
   sink_(id_, std::exchange(batch_, std::move(next)), std::exchange(rows_, 0));
 }
 

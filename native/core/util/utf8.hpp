@@ -24,8 +24,15 @@ inline size_t utf8_length(std::string_view text) {
   return length;
 }
 
+inline bool is_ascii(std::string_view text) {
+  uint8_t bits = 0;
+  for (char each : text) bits |= static_cast<uint8_t>(each);
+  return bits < 0x80;
+}
+
 // `text` with U+FFFD for each invalid byte.
 inline std::string valid_utf8(std::string_view text) {
+  if (is_ascii(text)) return std::string(text);
   std::string valid;
   valid.reserve(text.size());
   while (!text.empty()) {
