@@ -40,13 +40,14 @@ nb::dict to_dict(const Columns& columns) {
 template <class Consumer>
 void feed(Consumer& consumer, const Source& source, Array<int64_t> id, Array<int32_t> track_id,
           Array<int64_t> ts, Array<int64_t> dur, Array<uint8_t> unfinished,
-          Array<int64_t> child_dur, Array<int64_t> parent_distance, Array<int32_t> site,
-          std::optional<Array<int32_t>> args_offsets, std::optional<Array<uint8_t>> args) {
+          Array<int64_t> parent_distance, Array<int32_t> site,
+          std::optional<Array<int64_t>> child_dur, std::optional<Array<int32_t>> args_offsets,
+          std::optional<Array<uint8_t>> args) {
   const size_t size = id.size();
   SpanRows rows{column(id, size),
                 column(ts, size),
                 column(dur, size),
-                column(child_dur, size),
+                child_dur ? column(*child_dur, size) : std::span<const int64_t>(),
                 column(parent_distance, size),
                 column(track_id, size),
                 column(site, size),
@@ -63,7 +64,7 @@ template <class Consumer>
 nb::class_<Consumer> bind_consumer(nb::module_& module, const char* name) {
   return nb::class_<Consumer>(module, name)
       .def("feed", &feed<Consumer>, "source"_a, "id"_a, "track_id"_a, "ts"_a, "dur"_a,
-           "unfinished"_a, "child_dur"_a, "parent_distance"_a, "site"_a,
+           "unfinished"_a, "parent_distance"_a, "site"_a, "child_dur"_a = nb::none(),
            "args_offsets"_a = nb::none(), "args"_a = nb::none())
       .def("end_pass", &Consumer::end_pass, ReleaseGil())
       .def("reach", &Consumer::reach);
@@ -94,6 +95,7 @@ void bind_call_tree(nb::module_& module) {
              tree.feed_samples(source, column(track, size), column(ts, size), column(stack, size));
            })
       .def("end_samples", &CallTree::end_samples)
+      .def("all_self", &CallTree::all_self)
       .def("path",
            [](const CallTree& tree, NodeId node) {
              std::vector<NameId> names;
@@ -119,6 +121,7 @@ void bind_call_tree(nb::module_& module) {
 }
 
 void bind_analysis(nb::module_& module) {
+  module.attr("MAX_PATHS") = kMaxPaths;
   nb::exception<TooManyPaths>(module, "TooManyPaths");
   nb::class_<Range>(module, "CallRange")
       .def("__init__", [](Range* range, int64_t start, int64_t end, int fit) {

@@ -63,6 +63,12 @@ bool CallTree::end_pass() {
   return true;
 }
 
+int64_t CallTree::all_self() const {
+  int64_t sum = 0;
+  for (const Node& node : nodes) sum += node.calls.self;
+  return sum;
+}
+
 NodeId CallTree::child_of(NodeId parent, NameId name, int64_t site) {
   return children_.find(parent, name, [&] {
     if (nodes.size() > kMaxPaths) throw TooManyPaths();

@@ -70,6 +70,8 @@ class CallTree {
   void end_samples();
 
   Columns parallel_regions() const;
+  // More than the time in spans where calls of one caller overlap.
+  int64_t all_self() const;
 
   std::vector<Node> nodes{1};
   Durations durations;

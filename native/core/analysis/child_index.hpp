@@ -23,7 +23,7 @@ class ChildIndex {
   }
 
  private:
-  struct Slot {
+  struct __attribute__((packed, aligned(4))) Slot {
     uint64_t edge = 0;
     NodeId child = kNone;
   };

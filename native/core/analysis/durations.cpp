@@ -71,6 +71,22 @@ void Durations::next_chunk() {
   ++spilled_chunks_;
 }
 
+// Appends each duration to its group, if that is one of those from `first` on that have `ends`.
+// Which ones are is too random to predict, so they are picked out first, without a branch.
+void Durations::scatter(std::span<const Entry> entries, const std::vector<uint32_t>& group_of,
+                        uint32_t first, std::span<uint32_t*> ends) {
+  Entry picked[512];
+  for (size_t at = 0; at < entries.size(); at += std::size(picked)) {
+    size_t count = 0;
+    for (auto [node, dur] : entries.subspan(at, std::min(std::size(picked), entries.size() - at))) {
+      const uint32_t group = group_of[node] - first;
+      picked[count] = {group, dur};
+      count += group < ends.size();
+    }
+    for (auto [group, dur] : std::span(picked, count)) *ends[group]++ = dur;
+  }
+}
+
 template <class Visit>
 void Durations::for_each_chunk(Visit visit) const {
   for (const auto& chunk : chunks_) {
@@ -98,11 +114,8 @@ std::vector<Spread> Durations::spreads(const std::vector<uint32_t>& group_of,
     std::vector<uint32_t*> ends(last - first, values.get());
     for (size_t i = 1; i < ends.size(); ++i) ends[i] = ends[i - 1] + counts[first + i - 1];
     if (value_count) {
-      for_each_chunk([&, size = ends.size()](std::span<const Entry> entries) {
-        for (auto [node, dur] : entries) {
-          if (size_t i = group_of[node] - first; i < size) *ends[i]++ = dur;
-        }
-      });
+      for_each_chunk(
+          [&](std::span<const Entry> entries) { scatter(entries, group_of, first, ends); });
     }
     std::vector<int64_t> own;
     for (size_t group = first; group < last; ++group) {

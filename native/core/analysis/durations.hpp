@@ -54,6 +54,8 @@ class Durations {
   };
 
   void next_chunk();
+  static void scatter(std::span<const Entry> entries, const std::vector<uint32_t>& group_of,
+                      uint32_t first, std::span<uint32_t*> ends);
   template <class Visit>
   void for_each_chunk(Visit visit) const;
 

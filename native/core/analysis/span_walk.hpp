@@ -41,6 +41,7 @@ struct Source {
 };
 
 // Columns of the table `spans`, by track and then id. All but `args` have the same length.
+// `child_dur` may be empty if every row of a nested track is given; it is then summed here.
 struct SpanRows {
   std::span<const int64_t> id, ts, dur, child_dur, parent_distance;
   std::span<const int32_t> track, site;
@@ -123,6 +124,7 @@ class SpanWalk {
     // Unlike an aggregate, this is not zeroed first, which would take a sixth of the walk.
     explicit Open(const Call& entered) : call(entered) {}
     Call call;
+    int64_t covered_until = INT64_MIN;
   };
 
   template <class Visitor>
@@ -132,6 +134,7 @@ class SpanWalk {
         close(visitor);
         use_ = checked(source.tracks, rows.track[i]);
         track_ = rows.track[i] + source.track_base;
+        sums_children_ = rows.child_dur.empty();
         if (use_ != TrackUse::skipped) visitor.begin_track(source, rows.track[i]);
       }
       if (use_ == TrackUse::skipped) continue;
@@ -144,8 +147,8 @@ class SpanWalk {
       }
       Open& open = open_.emplace_back(Call{
           id, parent_id, ts, rows.dur[i] < 0 ? INT64_MAX : source.time(rows.ts[i] + rows.dur[i]),
-          source.length(rows.child_dur[i]), rows.site[i], checked(source.site_names, rows.site[i]),
-          rows.unfinished[i] || rows.dur[i] < 0});
+          rows.child_dur.empty() ? 0 : source.length(rows.child_dur[i]), rows.site[i],
+          checked(source.site_names, rows.site[i]), rows.unfinished[i] || rows.dur[i] < 0});
       visitor.enter(open, parent_of(open), rows.args_of(i));
     }
   }
@@ -173,7 +176,14 @@ class SpanWalk {
 
   template <class Visitor>
   void pop(Visitor& visitor) {
-    visitor.leave(open_.back(), parent_of(open_.back()));
+    Open &open = open_.back(), *parent = parent_of(open);
+    visitor.leave(open, parent);
+    if (sums_children_ && parent && open.call.end != INT64_MAX) {
+      // Children may overlap each other; what they cover counts once.
+      const int64_t from = std::max(open.call.ts, parent->covered_until);
+      parent->covered_until = std::max(from, open.call.end);
+      parent->call.child_dur += parent->covered_until - from;
+    }
     open_.pop_back();
   }
 
@@ -190,6 +200,7 @@ class SpanWalk {
   std::vector<Open> open_;
   int64_t track_ = -1;
   TrackUse use_ = TrackUse::skipped;
+  bool sums_children_ = false;
   size_t sweep_at_ = 16;
 };
 

@@ -39,7 +39,8 @@ struct Row {
   int64_t total = 0, unfinished = 0, thread_time = 0, frame_time = 0;
   uint32_t covered_until = 0;  // in preorder
   NodeId last_frame = kNone;
-  bool is_thread = false, is_cut = false, is_shown = false;
+  uint32_t shown_as = 0;  // counts the shown rows from 1
+  bool is_thread = false, is_cut = false;
 };
 
 struct NamedTally {
@@ -63,7 +64,7 @@ class View {
   int64_t weight(RowId row) const;
   std::vector<uint8_t> relevance() const;
   void choose_rows(Children& children, const std::vector<uint8_t>& relevance);
-  std::vector<Spread> spreads() const;
+  std::vector<Spread> spreads() const;  // by place among the shown rows
 
   const CallTree& tree_;
   const std::vector<Node>& nodes_;
@@ -72,6 +73,7 @@ class View {
   std::vector<uint32_t> position_, subtree_size_;
   std::vector<Row> rows_{{kNone, kNone, 0, -1}};
   std::vector<RowId> row_of_node_;  // the deepest that has it
+  uint32_t shown_ = 0;
   ChildIndex index_;
   std::vector<NamedTally> tallies_;
 };
@@ -89,6 +91,8 @@ View::View(const CallTree& tree, const ViewOptions& options)
     tallies_.push_back({"tag_self:" + names[tag], &tree.tags[tag].self, false});
   }
   order_nodes();
+  // Growing would briefly hold the rows twice; what stays unused is never touched.
+  rows_.reserve(preorder_.size() + 1);
   merge_nodes();
   if (options.direction == Direction::bottom_up) add_callers();
 }
@@ -126,7 +130,8 @@ RowId View::row_of(RowId parent, NodeId named_after) {
     rows_.back().is_thread = node.is_thread;
     return static_cast<RowId>(rows_.size() - 1);
   };
-  return node.is_thread ? make() : index_.find(parent, node.name, make);
+  const bool is_own_row = options_.direction == Direction::top_down && options_.focus == kNone;
+  return node.is_thread || is_own_row ? make() : index_.find(parent, node.name, make);
 }
 
 void View::merge(RowId id, NodeId node_id) {
@@ -230,7 +235,7 @@ std::vector<uint8_t> View::relevance() const {
 void View::choose_rows(Children& children, const std::vector<uint8_t>& relevance) {
   std::priority_queue<std::tuple<uint8_t, int64_t, int64_t>> waiting;
   RowId id = 0;
-  for (size_t shown = 0; shown < options_.max_rows; ++shown) {
+  while (shown_ < options_.max_rows) {
     for (RowId child : children.of(id)) {
       const Row& row = rows_[child];
       const bool is_empty = row.is_thread && children.of(child).empty();
@@ -241,12 +246,12 @@ void View::choose_rows(Children& children, const std::vector<uint8_t>& relevance
     if (waiting.empty()) return;
     id = -std::get<2>(waiting.top());
     waiting.pop();
-    rows_[id].is_shown = true;
+    rows_[id].shown_as = ++shown_;
   }
 }
 
 std::vector<Spread> View::spreads() const {
-  std::vector<Spread> spreads(rows_.size());
+  std::vector<Spread> spreads(shown_ + 1);
   if (!tree_.has_durations) return spreads;
   // The rows of one bottom-up level share no node, and neither do any of the other views.
   const bool is_by_level = options_.direction == Direction::bottom_up;
@@ -266,7 +271,7 @@ std::vector<Spread> View::spreads() const {
       if (id == kNone || (is_by_level && rows_[id].depth != level)) continue;
       const Row& row = rows_[id];
       row_of_node[node] = row.parent;
-      if (!row.is_shown || is_as_parent(row)) continue;
+      if (!row.shown_as || is_as_parent(row)) continue;
       if (group_of_row[id] == kNone) {
         group_of_row[id] = groups.size();
         groups.push_back(id), counts.push_back(row.calls.count);
@@ -274,10 +279,13 @@ std::vector<Spread> View::spreads() const {
       group_of_node[node] = group_of_row[id];
     }
     const std::vector<Spread> found = tree_.durations.spreads(group_of_node, std::move(counts));
-    for (size_t group = 0; group < groups.size(); ++group) spreads[groups[group]] = found[group];
+    for (size_t group = 0; group < groups.size(); ++group) {
+      spreads[rows_[groups[group]].shown_as] = found[group];
+    }
   }
-  for (RowId id = 1; id < rows_.size(); ++id) {
-    if (is_as_parent(rows_[id])) spreads[id] = spreads[rows_[id].parent];
+  for (const Row& row : rows_) {
+    if (row.shown_as && is_as_parent(row))
+      spreads[row.shown_as] = spreads[rows_[row.parent].shown_as];
   }
   return spreads;
 }
@@ -294,19 +302,21 @@ Columns View::columns() {
     const auto [id, parent_place] = waiting.back();
     waiting.pop_back();
     const Row& row = rows_[id];
-    std::span<RowId> below = children.of(id);
-    std::ranges::sort(below, {}, [&](RowId child) { return std::pair(weight(child), ~child); });
+    const size_t before = waiting.size();
     int64_t hidden = row.is_cut;
-    for (RowId child : below) {
-      if (rows_[child].is_shown) waiting.emplace_back(child, place);
-      hidden += !rows_[child].is_shown && relevant[child];
+    for (RowId child : children.of(id)) {
+      if (rows_[child].shown_as) waiting.emplace_back(child, place);
+      hidden += !rows_[child].shown_as && relevant[child];
     }
+    std::ranges::sort(std::span(waiting).subspan(before), {}, [&](const auto& child) {
+      return std::pair(weight(child.first), ~child.first);
+    });
     // The first row is the root. It says how many of the outermost rows are hidden.
     out.next_row();
     out.put("parent", parent_place), out.put("depth", int64_t{row.depth} - 1);
     out.put("name", id ? int64_t{row.name} : -1), out.put("site", row.site);
     out.put("is_thread", row.is_thread), out.put("hidden", hidden);
-    out.put(row.calls), spread[id].put(out);
+    out.put(row.calls), spread[row.shown_as].put(out);
     out.put("total", id ? row.total : nodes_[kRoot].total()), out.put("weight", weight(id));
     out.put("unfinished", row.unfinished);
     out.put("thread_time", row.thread_time), out.put("frame_time", row.frame_time);

@@ -13,7 +13,7 @@ Numbers = NDArray[np.int64]
 Columns = Mapping[str, Numbers]
 
 
-def _validity(is_known: NDArray[np.bool_]) -> pa.Buffer:
+def validity(is_known: NDArray[np.bool_]) -> pa.Buffer:
     return pa.py_buffer(np.packbits(is_known, bitorder="little"))
 
 
@@ -22,7 +22,7 @@ def numbers(values: NDArray[Any], is_known: NDArray[np.bool_] | None = None) -> 
         "float64" if values.dtype.kind == "f" else "int64",
         len(values),
         np.ascontiguousarray(values, np.float64 if values.dtype.kind == "f" else np.int64),
-        valid=None if is_known is None else _validity(is_known),
+        valid=None if is_known is None else validity(is_known),
     )
 
 
@@ -39,7 +39,7 @@ def texts(values: Sequence[str | None]) -> pa.Array:
     encoded = [(value or "").encode() for value in values]
     offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
     is_known = np.array([value is not None for value in values], bool)
-    return from_buffers("text", len(values), b"".join(encoded), offsets, _validity(is_known))
+    return from_buffers("text", len(values), b"".join(encoded), offsets, validity(is_known))
 
 
 def spread(columns: Columns, is_known: NDArray[np.bool_]) -> dict[str, pa.Array]:

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from traceglass.analysis.columns import Numbers
+from traceglass.analysis.heaviest import heavy_sites
 from traceglass.analysis.recent import Recent
 from traceglass.analysis.scanning import names_of
-from traceglass.analysis.scope import Scope, track_condition, tracks_with, working_tracks
+from traceglass.analysis.scope import Scope, among, track_condition, tracks_with, working_tracks
 from traceglass.model.errors import UsageError
 from traceglass.model.tracks import Track
 from traceglass.store.arrays import to_numpy
@@ -21,6 +22,7 @@ from traceglass.store.timeline import Timeline
 _MAX_FRAMES = 20_000_000
 _FEWEST_TO_GUESS = 5
 _DEEPEST_GUESS = 4
+_MOST_CANDIDATES = 50_000
 _FRAME_NAME = re.compile(r"(?:.*(?:::|\.))?(?:do|run|draw|render|game|main)?[ _]?frame", re.I)
 _MAIN_NAME = re.compile(r"main(?:[ _]?thread)?|Cr\w+Main", re.I)
 _HOW_TO_MARK = "Name a span as the frame (--span), or call TG_FRAME or tg.frame once a frame"
@@ -75,7 +77,8 @@ def _load(
         return None
     ids, tracks, ts, dur = map(to_numpy, rows.columns)
     distinct, counts = np.unique(tracks, return_counts=True)
-    track = next(each for each in timeline.tracks if each.id == distinct[counts.argmax()])
+    usual = int(distinct[counts.argmax()])
+    track = next(each for each in timeline.tracks if each.id == usual)
     return Series(description, name, track, ids, tracks, ts, dur, are_spans)
 
 
@@ -99,8 +102,7 @@ def _without_recursion(series: Series) -> Series:
 
 def _named(timeline: Timeline, scope: Scope, tracks: Sequence[Track], name: str) -> Series | None:
     """Calls that take turns on several threads, as on a pool, are one series."""
-    sites = ", ".join(map(str, names_of(timeline).sites_of(name)))
-    sql = _spans(scope, tracks, f"site IN ({sites})")
+    sql = _spans(scope, tracks, among("site", names_of(timeline).sites_of(name)))
     series = _load(timeline, sql, f"spans named {name}", name)
     if series is None or series.track.kind == "async":
         return series
@@ -130,15 +132,17 @@ def _between_marks(timeline: Timeline, scope: Scope) -> Series | None:
 
 def _candidates(timeline: Timeline, scope: Scope, tracks: Sequence[Track]) -> list[_Candidate]:
     by_id = {track.id: track for track in tracks}
+    shallow = f"""
+        FROM stored.spans WHERE depth <= {_DEEPEST_GUESS} AND NOT unfinished
+            AND {track_condition(tracks)} AND {scope.time_condition()}"""
+    is_heavy = heavy_sites(timeline, f"SELECT site, dur {shallow}", _MOST_CANDIDATES)
     rows = timeline.database.rows(f"""
         SELECT track_id, name, depth, sum(calls), sum(time)
         FROM (
-            SELECT track_id, site, depth, count(*) AS calls, sum(dur) AS time FROM stored.spans
-            WHERE depth <= {_DEEPEST_GUESS} AND NOT unfinished AND {track_condition(tracks)}
-                AND {scope.time_condition()}
-            GROUP BY ALL
-        ) JOIN stored.names USING (site)
-        GROUP BY ALL ORDER BY 5 DESC, 1, 2, 3 LIMIT 50000""")
+            SELECT track_id, site, depth, count(*) AS calls, sum(dur) AS time
+            {shallow} AND {is_heavy} GROUP BY ALL
+        ) JOIN (FROM stored.names WHERE {is_heavy}) USING (site)
+        GROUP BY ALL ORDER BY 5 DESC, 1, 2, 3 LIMIT {_MOST_CANDIDATES}""")
     return [_Candidate(by_id[track], *rest) for track, *rest in rows]
 
 

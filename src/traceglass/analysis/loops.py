@@ -54,7 +54,7 @@ def folded_loops(timeline: Timeline, scope: Scope, limit: int = DEFAULT_ROWS) ->
         raise UsageError(f"the limit must be from 1 to {_MAX_ROWS:,} rows")
     found, outliers = _fold(timeline, scope, limit)
     kind, parent, texts = found["kind"], found["parent"], names_of(timeline).texts
-    names = [texts[name] for name in found["name"].tolist()]
+    names = texts.take(found["name"]).to_pylist()
     members: dict[int, list[str]] = {row: [] for row in np.flatnonzero(kind == _GROUP).tolist()}
     for row in np.flatnonzero(kind == _OTHERS).tolist():
         names[row] = "(other calls)"

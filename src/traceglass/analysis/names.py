@@ -1,17 +1,21 @@
 """One number for each name on a timeline, since calls are summed by name and stored by site."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from traceglass.analysis import columns
+from traceglass.analysis.texts import Numbers, Texts
 from traceglass.model.tables import ROW_ID_STEP, TRACK_ID_STEP
 from traceglass.store.arrays import to_numpy
 from traceglass.store.files import reading
 from traceglass.store.manifest import Source
 from traceglass.store.timeline import Timeline
+
+OTHER_NAMES = "(other names)"
 
 
 def whole_table(source: Source, table: str, columns: list[str]) -> pa.Table | None:
@@ -22,51 +26,82 @@ def whole_table(source: Source, table: str, columns: list[str]) -> pa.Table | No
     return pa.concat_tables(parts) if parts else None
 
 
+def _sites(source: Source) -> Iterator[pa.RecordBatch]:
+    for path in source.parts("sites"):
+        with reading(path), pq.ParquetFile(path, pre_buffer=False) as file:
+            yield from file.iter_batches(columns=["name", "file", "line"], use_threads=False)
+
+
 class Names:
     def __init__(self, timeline: Timeline) -> None:
-        self.ids: dict[str, int] = {}
-        self.of_sites: list[NDArray[np.int32]] = []  # by source
-        self._places: list[tuple[list[str], list[int]]] = []
-        for source in timeline.sources:
-            sites = whole_table(source, "sites", ["name", "file", "line"])
-            self.of_sites.append(self._numbered(sites["name"].to_pylist() if sites else []))
-            self._places.append(
-                (sites["file"].to_pylist(), to_numpy(sites["line"]).tolist()) if sites else ([], [])
-            )
-        self.of_spans = len(self.ids)
+        self.texts = Texts()
+        self.ids = Numbers(self.texts)
+        self._files = Texts()
+        self._files.add(columns.texts([""]))
+        counts = [source.row_count("sites") for source in timeline.sources]
+        self._firsts = np.cumsum([0, *counts])
+        # By site, one source after another. Zeros take no memory until they are written.
+        self._names, self._file_numbers, self._lines = np.zeros((3, sum(counts)), np.int32)
+        self.of_sites = np.split(self._names, self._firsts[1:-1])
+        """By source."""
+        for source, first in zip(timeline.sources, self._firsts, strict=False):
+            with reading(source.segments[0].folder):
+                self._add_sites(source, first)
+        self.of_spans = len(self.texts)
         """The names from this number on are those of tracks only."""
         labels: list[dict[int, str]] = [{} for _ in timeline.sources]
         for track in timeline.tracks:
             labels[track.source_id][track.id % TRACK_ID_STEP] = track.label
         self.of_tracks = [
-            self._numbered(own.get(i, "") for i in range(max(own, default=-1) + 1))
+            self.texts.add(columns.texts([own.get(i, "") for i in range(max(own, default=-1) + 1)]))
             for own in labels
         ]
-        self.texts = list(self.ids)
+        self.other = int(self.texts.add(columns.texts([OTHER_NAMES]))[0])
 
-    def _numbered(self, names: Iterable[str]) -> NDArray[np.int32]:
-        return np.array([self.ids.setdefault(name, len(self.ids)) for name in names], np.int32)
+    def _add_sites(self, source: Source, first: int) -> None:
+        for sites in _sites(source):
+            rows = slice(first, first := first + len(sites))
+            self._names[rows] = self.texts.add(sites["name"])
+            files, lines = self._files.add(sites["file"]), to_numpy(sites["line"])
+            if files.any() or lines.any():
+                self._file_numbers[rows], self._lines[rows] = files, lines
 
-    def place(self, site: int) -> tuple[str | None, int | None]:
-        """The file and the line."""
-        if site < 0:
-            return None, None
-        source_id, index = divmod(site, ROW_ID_STEP)
-        files, lines = self._places[source_id]
-        return files[index] or None, lines[index] or None
+    def _rows(self, sites: columns.Numbers) -> columns.Numbers:
+        rows: columns.Numbers = self._firsts[sites // ROW_ID_STEP] + sites % ROW_ID_STEP
+        return rows
+
+    def of(self, sites: columns.Numbers) -> NDArray[np.int32]:
+        return self._names[self._rows(sites)]
+
+    def places(self, sites: columns.Numbers) -> dict[str, pa.Array]:
+        """The columns `file` and `line`. A negative site has neither."""
+        files, lines = np.zeros((2, len(sites)), np.int64)
+        rows = self._rows(sites[sites >= 0])
+        files[sites >= 0], lines[sites >= 0] = self._file_numbers[rows], self._lines[rows]
+        return {
+            "file": self._files.take(files, columns.validity(files != 0)),
+            "line": columns.numbers(lines, lines != 0),
+        }
 
     def sites_of(self, name: str) -> list[int]:
+        return self._sites(self._names == self.ids.get(name, -1))
+
+    def sites_where(self, is_chosen: NDArray[np.bool_]) -> list[int]:
+        """The sites of the names that are marked."""
+        return self._sites(is_chosen[self._names])
+
+    def _sites(self, by_row: NDArray[np.bool_]) -> list[int]:
         return [
             source_id * ROW_ID_STEP + site
-            for source_id, names in enumerate(self.of_sites)
-            for site in np.flatnonzero(names == self.ids.get(name, -1)).tolist()
+            for source_id, own in enumerate(np.split(by_row, self._firsts[1:-1]))
+            for site in np.flatnonzero(own).tolist()
         ]
 
     def suggestion(self, name: str) -> str:
         """The end of a sentence that says that nothing has this name."""
         from difflib import get_close_matches
 
-        known = self.texts[: min(self.of_spans, 20_000)]
+        known = [self.texts[number] for number in range(min(self.of_spans, 20_000))]
         near = [each for each in known if name.casefold() in each.casefold()][:3]
         near = near or get_close_matches(name, known, 3)
         if near:

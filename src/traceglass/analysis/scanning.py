@@ -20,12 +20,12 @@ from numpy.typing import NDArray
 from traceglass import _native
 from traceglass.analysis.names import Names
 from traceglass.analysis.recent import Recent
-from traceglass.analysis.scope import NO_END, NO_START, Fit, Scope
+from traceglass.analysis.scope import NO_END, NO_START, Fit, Scope, among
 from traceglass.formats._registry import formats_of
 from traceglass.model.cancelling import raise_if_cancelled
 from traceglass.model.tables import ROW_ID_STEP, TRACK_ID_STEP
 from traceglass.model.tracks import Track
-from traceglass.store.arrays import to_numpy
+from traceglass.store.arrays import UNCUT, text_buffers, to_numpy
 from traceglass.store.cache import give_up_on
 from traceglass.store.files import OpenFiles, reading
 from traceglass.store.timeline import Timeline
@@ -34,16 +34,7 @@ Batch = dict[str, NDArray[Any]]
 
 _GROUPS_AT_ONCE = 8
 _MAX_READERS = 4
-_SPAN_COLUMNS = (
-    "id",
-    "track_id",
-    "ts",
-    "dur",
-    "unfinished",
-    "child_dur",
-    "parent_distance",
-    "site",
-)
+_SPAN_COLUMNS = ("id", "track_id", "ts", "dur", "unfinished", "parent_distance", "site")
 _NESTED, _INTERLEAVED = 1, 2
 
 
@@ -54,6 +45,7 @@ class _Part:
         self.path = path
         with reading(path):
             self.metadata = pq.read_metadata(path)
+            self.is_uncut = UNCUT in (self.metadata.metadata or {})
             groups = [self.metadata.row_group(i) for i in range(self.metadata.num_row_groups)]
             track, ts = map(self.metadata.schema.names.index, ("track_id", "ts"))
             self.sizes = [group.num_rows for group in groups]
@@ -79,13 +71,13 @@ class _Part:
         ids = {"id": np.arange(first, last + 1)} if last - first + 1 == rows else {}
         return ids | {"track_id": np.full(rows, track, np.int32)}
 
-    def read(self, groups: list[int], columns: Sequence[str]) -> Batch:
+    def read(self, groups: list[int], columns: Sequence[str], notes_reach: bool) -> Batch:
         with reading(self.path):
             with pq.ParquetFile(self.path, metadata=self.metadata, pre_buffer=False) as file:
                 batch = self._implied(groups)
                 stored = [name for name in columns if name not in batch]
                 batch |= _to_batch(file.read_row_groups(groups, stored, use_threads=False))
-            if NO_END in (self.reach[group] for group in groups):
+            if notes_reach and NO_END in (self.reach[group] for group in groups):
                 ends = batch["ts"]
                 if "dur" in batch:
                     ends = ends + batch["dur"]
@@ -99,10 +91,7 @@ class _Part:
 def _to_batch(rows: pa.Table) -> Batch:
     batch = {name: to_numpy(rows[name]) for name in rows.column_names if name != "args"}
     if "args" in rows.column_names:
-        args = rows["args"].combine_chunks()
-        _, offsets, text = args.buffers()
-        batch["args_offsets"] = np.frombuffer(offsets, np.int32, len(args) + 1, 4 * args.offset)
-        batch["args"] = np.frombuffer(text or b"", np.uint8)
+        batch["args_offsets"], batch["args"] = text_buffers(rows["args"])
     return batch
 
 
@@ -119,24 +108,32 @@ def native_range(scope: Scope) -> _native.CallRange:
 
 
 class SourceScan:
-    """The chosen tracks of one source."""
+    """The chosen tracks of one source. Names that are not `kept` count as one, `Names.other`."""
 
-    def __init__(self, timeline: Timeline, source_id: int, tracks: Collection[Track]) -> None:
+    def __init__(
+        self,
+        timeline: Timeline,
+        source_id: int,
+        tracks: Collection[Track],
+        kept: NDArray[np.bool_] | None = None,
+    ) -> None:
         self._timeline = timeline
         self.source = timeline.sources[source_id]
         self.id_base = source_id * ROW_ID_STEP
         names, clock = names_of(timeline), self.source.clock
-        track_names = names.of_tracks[source_id]
+        site_names, track_names = names.of_sites[source_id], names.of_tracks[source_id]
+        if kept is not None:
+            site_names = np.where(kept[site_names], site_names, np.int32(names.other))
         self._uses = np.zeros(len(track_names), np.int32)
-        for track in tracks:
-            use = _INTERLEAVED if track.kind == "async" else _NESTED
-            self._uses[track.id % TRACK_ID_STEP] = use
+        self._uses[[track.id % TRACK_ID_STEP for track in tracks]] = [
+            _INTERLEAVED if track.kind == "async" else _NESTED for track in tracks
+        ]
         self.native = _native.CallSource(
             self.id_base,
             source_id * TRACK_ID_STEP,
             (clock.tick.numerator, clock.tick.denominator),
             clock.offset or 0,
-            names.of_sites[source_id],
+            site_names,
             track_names,
             self._uses,
         )
@@ -152,37 +149,55 @@ class SourceScan:
     def spans(self, start: int, end: int, *, with_figures: bool) -> Iterator[Batch]:
         formats = formats_of(self.source.format, self.source.tables)
         has_figures = with_figures and any(each.span_figures for each in formats)
-        return self.rows("spans", _SPAN_COLUMNS + ("args",) * has_figures, start, end)
+        columns = _SPAN_COLUMNS + ("args",) * has_figures
+        # Summing the children's time is quicker than decoding it, but needs them all, in order.
+        can_sum = (
+            (start, end) == (NO_START, NO_END)
+            and self.source.clock.tick == 1
+            and _INTERLEAVED not in self._uses
+            and not self._is_split("spans")
+            and all(part.is_uncut for part in self._parts("spans"))
+        )
+        return self.rows("spans", columns if can_sum else (*columns, "child_dur"), start, end)
+
+    def _parts(self, table: str) -> Iterator[_Part]:
+        open_part = _part_openers.setdefault(self._timeline.files, lru_cache(256)(_Part))
+        return map(open_part, self.source.parts(table))
+
+    def _is_split(self, table: str) -> bool:
+        return sum(bool(each.parts(table)) for each in self.source.segments) > 1
 
     def rows(
         self, table: str, columns: Sequence[str], start: int = NO_START, end: int = NO_END
     ) -> Iterator[Batch]:
         """At least the rows that reach the time from `start` to `end`."""
-        is_split = sum(bool(each.parts(table)) for each in self.source.segments) > 1
         batches = (
-            self._sorted(table, columns) if is_split else self._read(table, columns, start, end)
+            self._sorted(table, columns)
+            if self._is_split(table)
+            else self._read(table, columns, start, end)
         )
         for batch in batches:
             raise_if_cancelled()
             yield batch
 
     def _read(self, table: str, columns: Sequence[str], start: int, end: int) -> Iterator[Batch]:
-        open_part = _part_openers.setdefault(self._timeline.files, lru_cache(256)(_Part))
+        is_range = start != NO_START
         start, end = map(self.source.clock.first_tick_from, (start, end))
-        chosen_before = np.cumsum([0, *(self._uses != 0)]).tolist()
+        chosen_before = np.insert(np.cumsum(self._uses != 0), 0, 0)
 
         def is_wanted(part: _Part, group: int) -> bool:
             first, last = (max(0, min(t, len(self._uses) - 1)) for t in part.tracks[group])
             is_in_time = part.starts[group] < end and part.reach[group] >= start
-            return is_in_time and chosen_before[last + 1] > chosen_before[first]
+            return bool(is_in_time and chosen_before[last + 1] > chosen_before[first])
 
         readers = min(self._timeline.threads, _MAX_READERS)
         with ThreadPoolExecutor(readers, "traceglass-scan") as pool:
             ahead: deque[Future[Batch]] = deque()
-            for part in map(open_part, self.source.parts(table)):
+            for part in self._parts(table):
                 groups = [group for group in range(len(part.sizes)) if is_wanted(part, group)]
                 for at in range(0, len(groups), _GROUPS_AT_ONCE):
-                    ahead.append(pool.submit(part.read, groups[at : at + _GROUPS_AT_ONCE], columns))
+                    some = groups[at : at + _GROUPS_AT_ONCE]
+                    ahead.append(pool.submit(part.read, some, columns, is_range))
                     if len(ahead) > readers:
                         yield ahead.popleft().result()
             while ahead:
@@ -197,18 +212,20 @@ class SourceScan:
         with self._timeline.database.cursor() as cursor:
             relation = cursor.sql(f"""
                 SELECT {", ".join(columns)} FROM read_parquet([{paths}], hive_partitioning = false)
-                WHERE track_id IN ({", ".join(map(str, np.flatnonzero(self._uses)))})
+                WHERE {among("track_id", np.flatnonzero(self._uses).tolist())}
                 ORDER BY track_id, {"id" if "id" in columns else "ts"}""")
             for rows in relation.to_arrow_reader(1 << 16):
                 if len(rows):
                     yield _to_batch(pa.Table.from_batches([rows]))
 
 
-def source_scans(timeline: Timeline, tracks: Collection[Track]) -> list[SourceScan]:
+def source_scans(
+    timeline: Timeline, tracks: Collection[Track], kept: NDArray[np.bool_] | None = None
+) -> list[SourceScan]:
     by_source: dict[int, list[Track]] = {}
     for track in tracks:
         by_source.setdefault(track.source_id, []).append(track)
-    return [SourceScan(timeline, *each) for each in sorted(by_source.items())]
+    return [SourceScan(timeline, *each, kept) for each in sorted(by_source.items())]
 
 
 def feed_spans(

@@ -18,6 +18,7 @@ Fit = Literal["touching", "inside", "clipped"]
 """What becomes of a span that crosses an edge: it counts whole, not at all, or in part."""
 
 NO_START, NO_END = -(2**63), 2**63 - 1
+_LONGEST_LIST = 500
 
 
 class ScopeOptions(TypedDict, total=False):
@@ -91,21 +92,28 @@ def make_scope(
 
 
 def tracks_with(timeline: Timeline, scope: Scope, table: str) -> list[Track]:
-    layers = timeline.tiles.layers
-    return [t for t in timeline.tracks if scope.has(t) and table in layers.get(t.id, ())]
+    chosen = timeline.tracks_in(table)
+    if scope.tracks is not None:
+        chosen = chosen & scope.tracks
+    return [track for track in timeline.tracks if track.id in chosen] if chosen else []
 
 
 def working_tracks(timeline: Timeline, scope: Scope) -> list[Track]:
     """Those whose spans can be added up. A CPU's spans and derived ones cover the same time as
     others, and async ones are mostly waiting, so they count only where nothing else is selected."""
-
-    def rank(track: Track) -> tuple[bool, bool, bool]:
-        return track.derived, track.kind == "async", track.kind == "cpu"
-
     tracks = tracks_with(timeline, scope, "spans")
-    best = min(map(rank, tracks), default=None)
-    return [track for track in tracks if rank(track) == best]
+    tracks = [track for track in tracks if not track.derived] or tracks
+    tracks = [track for track in tracks if track.kind != "async"] or tracks
+    return [track for track in tracks if track.kind != "cpu"] or tracks
+
+
+def among(column: str, numbers: Collection[int]) -> str:
+    """SQL for whether a column is one of the numbers."""
+    listed = ",".join(map(str, numbers))
+    if len(numbers) > _LONGEST_LIST:  # DuckDB plans each constant apart, at about 10 µs
+        return f"{column} IN (SELECT unnest(string_split('{listed}', ','))::BIGINT)"
+    return f"{column} IN ({listed})" if numbers else "false"
 
 
 def track_condition(tracks: Collection[Track]) -> str:
-    return f"track_id IN ({', '.join(str(track.id) for track in tracks)})" if tracks else "false"
+    return among("track_id", [track.id for track in tracks])

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
+from traceglass.analysis.scope import Scope, tracks_with
 from traceglass.model.diagnostics import Diagnostic
 
 if TYPE_CHECKING:
@@ -65,7 +67,7 @@ class Summary:
 
 def _working_spans(timeline: Timeline) -> str:
     """The finished spans whose times can be added up."""
-    with_spans = [t for t in timeline.tracks if "spans" in timeline.tiles.layers.get(t.id, ())]
+    with_spans = tracks_with(timeline, Scope(), "spans")
     has_work = any(track.kind != "async" and not track.derived for track in with_spans)
     is_left_out = "derived OR kind = 'async'" if has_work else "derived"
     condition = "NOT unfinished"
@@ -75,29 +77,34 @@ def _working_spans(timeline: Timeline) -> str:
 
 
 def name_totals(timeline: Timeline, top: int) -> list[NameTotal]:
+    from traceglass.analysis.heaviest import heavy_sites
+
+    spans = _working_spans(timeline)
+    is_heavy = heavy_sites(timeline, f"SELECT site, self FROM {spans}", top)
     rows = timeline.database.rows(f"""
         SELECT name, sum(n), sum(total), sum(own), max(longest)
         FROM (
             SELECT site, count(*) AS n, sum(dur) AS total, sum(self) AS own, max(dur) AS longest
-            FROM {_working_spans(timeline)} GROUP BY site
-        ) JOIN stored.names USING (site)
+            FROM {spans} WHERE {is_heavy} GROUP BY site
+        ) JOIN (FROM stored.names WHERE {is_heavy}) USING (site)
         GROUP BY name ORDER BY sum(own) DESC, name LIMIT {top:d}""")
     return [NameTotal(*row) for row in rows]
 
 
-def _track_totals(timeline: Timeline) -> list[TrackTotal]:
-    tracks = {track.id: track for track in timeline.tracks}
+def _track_totals(timeline: Timeline, top: int) -> tuple[list[TrackTotal], int]:
+    """Those of the busiest, and the self time of all."""
     rows = timeline.database.rows(f"""
-        SELECT track_id, count(*), sum(self) FROM {_working_spans(timeline)}
-        GROUP BY track_id ORDER BY sum(self) DESC, track_id""")
-    return [TrackTotal(i, tracks[i].label, spans, busy) for i, spans, busy in rows if i in tracks]
+        SELECT track_id, count(*), sum(self), sum(sum(self)) OVER () FROM {_working_spans(timeline)}
+        GROUP BY track_id ORDER BY sum(self) DESC, track_id LIMIT {max(top, 1):d}""")
+    listed = {row[0] for row in rows}
+    labels = {track.id: track.label for track in timeline.tracks if track.id in listed}
+    totals = [TrackTotal(i, labels[i], spans, busy) for i, spans, busy, _ in rows if i in labels]
+    return totals[:top], rows[0][-1] if rows else 0
 
 
 def _counts(timeline: Timeline) -> dict[str, int]:
-    counts = {
-        plural: sum(track.kind == kind for track in timeline.tracks)
-        for kind, plural in (("process", "processes"), ("thread", "threads"))
-    }
+    kinds = Counter(track.kind for track in timeline.tracks)
+    counts = {"processes": kinds["process"], "threads": kinds["thread"]}
     for table in COUNTED_TABLES:
         counts[table] = sum(source.row_count(table) for source in timeline.sources)
         if timeline.is_cut and counts[table]:
@@ -110,7 +117,7 @@ def _counts(timeline: Timeline) -> dict[str, int]:
 
 def summarize(timeline: Timeline, top: int = 15) -> Summary:
     start, end = timeline.window or (timeline.start, timeline.end)
-    tracks = _track_totals(timeline)
+    tracks, self_total = _track_totals(timeline, top)
     samples = timeline.database.rows(f"""
         SELECT name, count(*) FROM stored.samples JOIN stored.names USING (site)
         GROUP BY name ORDER BY count(*) DESC, name LIMIT {top:d}""")
@@ -119,9 +126,9 @@ def summarize(timeline: Timeline, top: int = 15) -> Summary:
         start=max(start, timeline.start),
         end=min(end, timeline.end),
         counts=_counts(timeline),
-        self_total=sum(track.busy for track in tracks),
+        self_total=self_total,
         names=name_totals(timeline, top),
-        tracks=tracks[:top],
+        tracks=tracks,
         samples=[SampleTotal(*row) for row in samples],
         diagnostics=timeline.diagnostics,
     )

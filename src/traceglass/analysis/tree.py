@@ -1,14 +1,18 @@
 """The call tree: top-down, bottom-up or flat, of spans or of stack samples."""
 
 import tempfile
-from functools import cached_property, partial
+import weakref
+from dataclasses import replace
+from functools import partial
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from traceglass import _native
 from traceglass.analysis import columns
+from traceglass.analysis.heaviest import heaviest, weights_by_name
 from traceglass.analysis.names import Names, whole_table
 from traceglass.analysis.recent import Recent
 from traceglass.analysis.scanning import (
@@ -18,7 +22,7 @@ from traceglass.analysis.scanning import (
     native_range,
     source_scans,
 )
-from traceglass.analysis.scope import Scope, tracks_with, working_tracks
+from traceglass.analysis.scope import Scope, track_condition, tracks_with, working_tracks
 from traceglass.model.errors import UsageError
 from traceglass.store.arrays import to_numpy
 from traceglass.store.timeline import Timeline
@@ -26,6 +30,8 @@ from traceglass.store.timeline import Timeline
 Mode = Literal["top-down", "bottom-up", "flat"]
 
 _NO_LIMIT = 2**62
+_MOST_NAMES = _native.MAX_PATHS
+_KEPT_NAMES = 50_000
 _SWITCHES = ("track_id", "ts", "dur")
 _TALLIES = ("on_cpu", "off_cpu", "skipped", "tag")
 
@@ -43,22 +49,54 @@ class TreeView(NamedTuple):
     of_samples: bool
 
 
+def _kept_names(
+    timeline: Timeline, scope: Scope, favoured: NDArray[np.bool_] | None
+) -> NDArray[np.bool_] | None:
+    """None stands for all."""
+    if names_of(timeline).of_spans <= _MOST_NAMES:
+        return None
+    weights = weights_by_name(
+        timeline,
+        f"""SELECT site, IF(dur < 0, {timeline.end} - ts, dur) AS weight FROM stored.spans
+        WHERE {track_condition(working_tracks(timeline, scope))}
+            AND {replace(scope, fit="touching").time_condition("weight")}""",
+    )
+    if np.count_nonzero(weights >= 0) <= _MOST_NAMES:
+        return None
+    kept = heaviest(timeline, weights, _KEPT_NAMES)
+    if favoured is not None:
+        kept |= heaviest(timeline, np.where(favoured, weights, -1), _KEPT_NAMES)
+    return kept
+
+
 class CallTree:
-    """One pass over the trace, from which any view is quickly made."""
+    """One pass over the trace, from which any view is quickly made.
+
+    With more names than there may be paths, it tells apart only those with the most time, and
+    those that are `favoured`.
+    """
 
     def __init__(
-        self, timeline: Timeline, scope: Scope, *, of_samples: bool, per_thread: bool
+        self,
+        timeline: Timeline,
+        scope: Scope,
+        *,
+        of_samples: bool,
+        per_thread: bool,
+        favoured: NDArray[np.bool_] | None = None,
     ) -> None:
         self.names: Names = names_of(timeline)
         self.of_samples = of_samples
         self.native = _native.CallTree(
             native_range(scope), per_thread, tempfile.gettempdir(), timeline.threads
         )
+        self._kept = None if of_samples else _kept_names(timeline, scope, favoured)
+        self._timeline, self._scope, self._per_thread = weakref.ref(timeline), scope, per_thread
         try:
             if of_samples:
                 self._add_samples(source_scans(timeline, tracks_with(timeline, scope, "samples")))
             else:
-                scans = source_scans(timeline, working_tracks(timeline, scope))
+                scans = source_scans(timeline, working_tracks(timeline, scope), self._kept)
                 self._add_spans(scans, per_thread)
         except _native.TooManyPaths as error:
             raise TooManyPathsError(
@@ -115,47 +153,50 @@ class CallTree:
             raise UsageError(f"there is no mode {mode!r}; there are {', '.join(get_args(Mode))}")
         if min(each for each in (depth, limit, 1) if each is not None) < 1:
             raise UsageError("the depth and the limit must be at least 1")
-        names, wanted = self.names, search.casefold()
+        names = self.names
         if focus is not None and focus not in names.ids:
             raise UsageError(f"nothing is named {focus!r}. {names.suggestion(focus)}")
-        found = self.native.view(
+        focused = None if focus is None else names.ids[focus]
+        matches = names.texts.containing(search) if search else np.array([], np.uint8)
+        found = self._having(focused, matches).view(
             get_args(Mode).index(mode),
-            None if focus is None else names.ids[focus],
+            focused,
             names.ids.get("Frame", names.ids.get("frame")),
             min(depth or _NO_LIMIT, _NO_LIMIT),
             min(limit or _NO_LIMIT, _NO_LIMIT),
-            np.array(
-                [wanted in name.casefold() for name in names.texts] if search else [], np.uint8
-            ),
+            matches,
         )
         total, hidden = int(found["total"][0]), int(found["hidden"][0])
         rows = self._table({name: values[1:] for name, values in found.items()}, total)
         return TreeView(rows, total, hidden, self.of_samples)
 
-    @cached_property
-    def _all_self(self) -> int:
-        """More than the time in spans where calls of one caller overlap."""
-        flat = get_args(Mode).index("flat")
-        found = self.native.view(flat, None, None, _NO_LIMIT, _NO_LIMIT, np.array([], np.uint8))
-        return int(found["self"][1:][found["is_thread"][1:] == 0].sum())
+    def _having(self, focused: int | None, matches: NDArray[np.uint8]) -> _native.CallTree:
+        """This tree, or another if it has summed the names that are asked for with the others."""
+        if self._kept is None or (timeline := self._timeline()) is None:
+            return self.native
+        wanted = matches.astype(bool) if len(matches) else np.zeros_like(self._kept)
+        if focused is not None:
+            wanted[focused] = True
+        if self._kept[wanted].all():
+            return self.native
+        return CallTree(
+            timeline, self._scope, of_samples=False, per_thread=self._per_thread, favoured=wanted
+        ).native
 
     def _table(self, found: columns.Columns, whole: int) -> pa.Table:
         parent, total, is_call = found["parent"], found["total"], found["is_thread"] == 0
-        sites, site_of_row = np.unique(found["site"], return_inverse=True)
-        places = [self.names.place(site) for site in sites.tolist()]
-        lines = np.array([line or 0 for _, line in places], np.int64)[site_of_row]
         has_durations = (found["count"] > 0) & (not self.of_samples)
         return columns.table(
             {
                 "parent": columns.numbers(parent, parent >= 0),
                 "depth": columns.numbers(found["depth"]),
-                "name": columns.texts([self.names.texts[i] for i in found["name"].tolist()]),
+                "name": self.names.texts.take(found["name"]),
                 "count": columns.numbers(found["count"], is_call),
                 "total": columns.numbers(total),
                 "self": columns.numbers(found["self"], is_call),
                 **columns.spread(found, has_durations),
                 "share": columns.ratios(total, whole),
-                "self_share": columns.ratios(found["self"], self._all_self * is_call),
+                "self_share": columns.ratios(found["self"], self.native.all_self() * is_call),
                 "parent_share": columns.ratios(
                     found["weight"], found["weight"][parent] * (parent >= 0)
                 ),
@@ -168,8 +209,7 @@ class CallTree:
                 },
                 "unfinished": columns.numbers(found["unfinished"]),
                 "hidden": columns.numbers(found["hidden"]),
-                "file": columns.texts([places[i][0] for i in site_of_row.tolist()]),
-                "line": columns.numbers(lines, lines != 0),
+                **self.names.places(np.where(found["name"] == self.names.other, -1, found["site"])),
             }
         )
 

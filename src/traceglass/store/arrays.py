@@ -15,6 +15,9 @@ from numpy.typing import NDArray
 from traceglass import _native
 from traceglass.model.tables import ColumnType, Layer, Table
 
+UNCUT = b"uncut"
+"""A key in the Parquet metadata of spans that are as imported: no selection has dropped any."""
+
 _ARROW_TYPES = {
     "boolean": pa.bool_(),
     "int32": pa.int32(),
@@ -65,8 +68,24 @@ def to_rows(table: pa.Table) -> list[tuple[Any, ...]]:
     return list(zip(*(column.to_pylist() for column in table.columns), strict=True))
 
 
-def to_numpy(column: pa.ChunkedArray) -> NDArray[Any]:
-    array = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+def _in_one_piece(column: pa.ChunkedArray | pa.Array) -> pa.Array:
+    if isinstance(column, pa.Array):
+        return column
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def text_buffers(column: pa.ChunkedArray | pa.Array) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
+    """The offsets, and the bytes."""
+    array = _in_one_piece(column)
+    _, offsets, text = array.buffers()
+    return (
+        np.frombuffer(offsets, np.int32, len(array) + 1, 4 * array.offset),
+        np.frombuffer(text or b"", np.uint8),
+    )
+
+
+def to_numpy(column: pa.ChunkedArray | pa.Array) -> NDArray[Any]:
+    array = _in_one_piece(column)
     if array.type == pa.bool_():
         values = np.unpackbits(np.frombuffer(array.buffers()[1], np.uint8), bitorder="little")
     else:

@@ -25,20 +25,24 @@ _WRITEBACK_BYTES = 1 << 20
 _BATCHES_BEHIND = 3
 
 
-def _encoding(column: Column) -> str | None:
+def _encoding(table: Table, column: Column, first: pa.Table) -> str | None:
     """None stands for a dictionary. BYTE_STREAM_SPLIT is smaller, but DuckDB 1 cannot read it."""
+    if (table.name, column.name) == ("sites", "name"):
+        return "PLAIN"  # hardly any repeats
     if column.name in _FEW_VALUES or column.type == "text":
         return None
     if column.type == "json":
-        return "DELTA_BYTE_ARRAY"  # neighbours start with the same keys
+        # Neighbours start with the same keys. Finding that out is wasted on "{}".
+        is_empty = len(arrays.text_buffers(first[column.name])[1]) <= 2 * first.num_rows
+        return "PLAIN" if is_empty else "DELTA_BYTE_ARRAY"
     if column.name.endswith("_bits"):
         return "PLAIN"  # bit patterns repeat, but their differences mean nothing
     is_smooth = column.type in ("int32", "int64") and column.name not in _MOSTLY_REPEATED
     return "DELTA_BINARY_PACKED" if is_smooth else "PLAIN"
 
 
-def _open_parquet(path: Path, table: Table) -> pq.ParquetWriter:
-    encodings = {column.name: _encoding(column) for column in table.columns}
+def _open_parquet(path: Path, table: Table, first: pa.Table) -> pq.ParquetWriter:
+    encodings = {column.name: _encoding(table, column, first) for column in table.columns}
     return pq.ParquetWriter(
         path,
         arrays.arrow_schema(table),
@@ -62,14 +66,16 @@ def _start_writeback(path: Path) -> None:
 class _TableFile:
     """One part of one table. Each batch becomes a row group."""
 
-    def __init__(self, folder: Path, table: Table, part: int, encoder: Executor | None) -> None:
+    def __init__(
+        self, folder: Path, table: Table, part: int, encoder: Executor | None, first: pa.Table
+    ) -> None:
         self._encoder = encoder
         self._encoding: deque[Future[None]] = deque()
         self.table = table
         self.rows = 0
         self._part = part
         self._path = folder / part_file(table.name, part)
-        self._parquet = _open_parquet(self._path, table)
+        self._parquet = _open_parquet(self._path, table, first)
         self._trees = [
             (
                 _native.MarkTreeWriter() if layer.column is None else _native.ValueTreeWriter(),
@@ -96,9 +102,11 @@ class _TableFile:
         while len(self._encoding) > may_remain:
             self._encoding.popleft().result()
 
-    def finish(self) -> list[tuple[Any, ...]]:
+    def finish(self, is_uncut: bool) -> list[tuple[Any, ...]]:
         """Gives its rows of TILE_ROOTS."""
         self._wait_for_encoder(0)
+        if is_uncut and self.table.name == "spans":
+            self._parquet.add_key_value_metadata({arrays.UNCUT: b""})
         self._parquet.close()
         _start_writeback(self._path)
         roots = []
@@ -131,7 +139,7 @@ class PartWriter:
         """Rows must come by track, and in time order within each."""
         if table.name not in self._files:
             self._files[table.name] = _TableFile(
-                self._segment.folder, table, self._part, self._encoder
+                self._segment.folder, table, self._part, self._encoder, batch
             )
         self._files[table.name].write(batch)
 
@@ -143,7 +151,7 @@ class PartWriter:
     ) -> None:
         try:
             for file in self._files.values() if error is None else ():
-                self._segment.note(file.table, file.rows, file.finish())
+                self._segment.note(file.table, file.rows, file.finish(self._segment.is_uncut))
         finally:
             if self._encoder:
                 self._encoder.shutdown()
@@ -152,8 +160,9 @@ class PartWriter:
 
 
 class SegmentWriter:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, is_uncut: bool = False) -> None:
         folder.mkdir()
+        self.is_uncut = is_uncut
         self.folder = folder
         self._rows: Counter[str] = Counter()
         self._roots: list[tuple[Any, ...]] = []

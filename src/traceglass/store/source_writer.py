@@ -87,7 +87,7 @@ class SourceWriter:
         return write
 
     def _write_segment(self, native: _native.Segment, progress: Progress) -> Segment:
-        writer = SegmentWriter(self._store / f"{self._prefix}-{self._generation}")
+        writer = SegmentWriter(self._store / f"{self._prefix}-{self._generation}", is_uncut=True)
         written = [0] * native.part_count
 
         def write_part(number: int) -> None:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from traceglass.model.diagnostics import SEVERITIES_WORST_FIRST, Diagnostic
 from traceglass.model.errors import UsageError
 from traceglass.model.selection import Selection
-from traceglass.model.tables import DIAGNOSTICS, MAX_SOURCES, TRACK_ID_STEP, TRACKS
+from traceglass.model.tables import DIAGNOSTICS, MAX_SOURCES, TILE_ROOTS, TRACK_ID_STEP, TRACKS
 from traceglass.model.times import format_duration, parse_duration, parse_landmark, resolve_time
 from traceglass.model.tracks import Track, in_display_order, select_tracks, with_ancestors
 from traceglass.store.files import OpenFiles, reading
@@ -21,6 +21,8 @@ from traceglass.store.manifest import Source
 if TYPE_CHECKING:
     from traceglass.store.database import Database
     from traceglass.store.tiles import Tiles
+
+_ROOT_TRACK = TILE_ROOTS.column_names.index("track_id")
 
 
 def _moved(source: Source, nanoseconds: int) -> Source:
@@ -102,6 +104,7 @@ class Timeline:
         self.threads = threads
         self.generation = generation
         self.is_growing = is_growing
+        self._tracks_in: dict[str, set[int]] = {}
         self.sources, self.notes = _line_up(sources)
         _apply_offsets(self.sources, selection.offsets)
 
@@ -133,6 +136,21 @@ class Timeline:
         if self.selected_tracks is None:
             return self._all_tracks
         return with_ancestors(self._all_tracks, self.selected_tracks)
+
+    def tracks_in(self, table: str) -> set[int]:
+        """The selected tracks that have rows in a table that is drawn."""
+        if table not in self._tracks_in:
+            found = {
+                source_id * TRACK_ID_STEP + root[_ROOT_TRACK]
+                for source_id, source in enumerate(self.sources)
+                for segment in source.segments
+                if segment.rows.get(table)
+                for root in self.files.small_table(segment, TILE_ROOTS)
+                if root[0] == table
+            }
+            selected = self.selected_tracks
+            self._tracks_in[table] = found if selected is None else found & selected
+        return self._tracks_in[table]
 
     @cached_property
     def diagnostics(self) -> list[Diagnostic]:
@@ -172,9 +190,13 @@ class Timeline:
         tracks = []
         for source_id, source in enumerate(self.sources):
             base = source_id * TRACK_ID_STEP
-            for track_id, parent, *rest in self.files.small_table(source.segments[-1], TRACKS):
-                parent_id = None if parent is None else base + parent
-                tracks.append(Track._make((base + track_id, parent_id, *rest, source_id)))
+            rows = self.files.small_table(source.segments[-1], TRACKS)
+            if base:
+                rows = [
+                    (base + track_id, None if parent is None else base + parent, *rest)
+                    for track_id, parent, *rest in rows
+                ]
+            tracks += (Track._make((*row, source_id)) for row in rows)
         return in_display_order(tracks)
 
     def _resolve_time(self, given: int | str) -> int | Fraction:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from traceglass.analysis.lookup import Place, find_item
+from traceglass.analysis.names import OTHER_NAMES
 from traceglass.analysis.parallel import parallel_regions
 from traceglass.analysis.scope import Scope
 from traceglass.analysis.tree import call_tree
@@ -42,7 +43,7 @@ def _is_waiting(row: dict[str, Any]) -> bool:
 
 def largest_self_times(timeline: Timeline, scope: Scope) -> list[Finding]:
     view = call_tree(timeline, scope).view("flat", limit=_LISTED_NAMES)
-    rows = [row for row in view.rows.to_pylist() if row["self"]]
+    rows = [row for row in view.rows.to_pylist() if row["self"] and row["name"] != OTHER_NAMES]
     if not rows:
         return []
     top = next((row for row in rows if not _is_waiting(row)), rows[0])
@@ -99,6 +100,7 @@ def _stands_out(row: dict[str, Any]) -> bool:
     """Where many calls are long, as with a name that all tasks share, a long one is no news."""
     return bool(
         row["count"] >= _FEWEST_CALLS
+        and row["name"] != OTHER_NAMES
         and row["max"] > _OUTLIER_FACTOR * row["median"]
         and row["outliers"] <= max(2, 0.03 * row["count"])
     )

@@ -25,6 +25,8 @@ class _Stack(NamedTuple):
 
 
 def _open_stacks(timeline: Timeline, scope: Scope, end: int) -> list[_Stack]:
+    if not timeline.database.rows("SELECT 1 FROM stored.spans WHERE unfinished LIMIT 1"):
+        return []
     tracks = {t.id: t for t in working_tracks(timeline, scope) if t.kind != "async"}
     # An unfinished span inside a finished one lost its end; the thread went on.
     rows = timeline.database.rows(f"""
