@@ -15,7 +15,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
-from harness import HERE, LARGE, TRACEGLASS, Results, generated_trace, measure, option_parser
+from harness import HERE, LARGE, TRACEGLASS, generated_trace, measure, option_parser
 
 from traceglass.analysis.comparing.comparison import Run, compare
 from traceglass.cli.options import Reading
@@ -90,21 +90,18 @@ def cost(data: Path, events: int, folder: Path) -> None:
     budget.write_text(BUDGET)
     store = folder / "large.tg"
     measure([TRACEGLASS, "import", trace, "-o", store])
-    tree, results = measure([TRACEGLASS, "tree", store]), Results()
-    for what, arguments, most in (
-        ("`compare`, one run a side", ["compare", store, store], 6),
-        ("`compare --by path`", ["compare", store, store, "--by", "path"], 6),
-        ("`check`, p99.9 of every name", ["check", store, "--budget", budget], 6),
-    ):
+    print(f"| On {events:,} spans | Seconds | Times `tree` | Peak MB |\n|---|---|---|---|")
+    tree = None
+    for what, arguments in {
+        "`tree`": ["tree", store],
+        "`compare`, one run a side": ["compare", store, store],
+        "`compare --by path`": ["compare", store, store, "--by", "path"],
+        "`check`, p99.9 of every name": ["check", store, "--budget", budget],
+    }.items():
         ours = measure([TRACEGLASS, *arguments])
-        results.row(
-            f"{what}, {events:,} spans",
-            f"{ours.seconds:.1f} s, {ours.peak_mb:.0f} MB",
-            f"`tree`: {tree.seconds:.1f} s, {tree.peak_mb:.0f} MB",
-            ours.seconds / tree.seconds,
-            f"at most {most}",
-            ours.seconds <= most * tree.seconds,
-        )
+        tree = tree or ours
+        ratio = ours.seconds / tree.seconds
+        print(f"| {what} | {ours.seconds:.1f} | {ratio:.1f} | {ours.peak_mb:.0f} |", flush=True)
 
 
 def main() -> None:

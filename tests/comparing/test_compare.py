@@ -57,7 +57,9 @@ def test_several_runs_a_side_however_they_are_given(compared, tmp_path):
     assert changes(result) == {"Mesh": "slower", "Shadows": "slower"}
     assert result["noise"] == "between_runs"
     assert (result["rows"]["Once"]["verdict"], result["rows"]["Once"]["new_runs"]) == ("unsure", 1)
-    assert changes(compared(tmp_path / "a*.json", new[0]))["Mesh"] == "slower"
+    lone = write(tmp_path / "c.json", [*frames(7, slow=1.5), span("Input", -9000, 8000)])
+    against_one = compared(tmp_path / "a*.json", lone)["rows"]
+    assert (against_one["Mesh"]["verdict"], against_one["Input"]["verdict"]) == ("slower", "unsure")
 
 
 def test_what_one_run_cannot_tell_is_unsure(compared, trace):
@@ -103,6 +105,15 @@ def test_pipelines_across_tracers(compared, tmp_path):
     assert not changes(
         compared(base, pipeline(tmp_path / "b", "log", seed=2), "--measure", "median")
     )
+
+
+def test_an_element_is_not_blamed_for_what_follows_it(compared, trace, tmp_path):
+    """As in a recording of our own tracer, there are spans beside the elements' times."""
+    with tg.open(pipeline(tmp_path / "a", "log"), trace(calls("detect(draw) mine"))) as both:
+        both.save(store := tmp_path / "both.tg")
+    rows = compared(store, store)["rows"]
+    assert {"detect element", "mine"} <= set(rows) and "detect" not in rows
+    assert "detect draw" in compared(store, store, "--by", "path")["rows"]
 
 
 def test_cycles_are_exact_at_any_clock_rate(compared, cores, tmp_path):

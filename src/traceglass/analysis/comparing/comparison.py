@@ -149,9 +149,17 @@ def compare(
     source = "within_runs" if has_few_runs and counted != "cycles" else "between_runs"
     reader = Reader(Keys(), by, measure, counted)
     with np.errstate(all="ignore"):  # NaN stands for what is unknown
-        read = [reader.read(run.timeline, sliced=source == "within_runs") for run in (*base, *new)]
+        read = [
+            [
+                reader.read(
+                    run.timeline, sliced=counted != "cycles" and (has_few_runs or len(runs) == 1)
+                )
+                for run in runs
+            ]
+            for runs in (base, new)
+        ]
         keys = list(reader.keys)
-        sides = [Side(runs, len(keys), measure) for runs in (read[: len(base)], read[len(base) :])]
+        sides = [Side(runs, len(keys), measure) for runs in read]
         del read
         kinds = [{keys[i].kind for i in np.flatnonzero(side.is_seen.any(0))} for side in sides]
         for runs, own in zip((base, new), kinds, strict=True):
@@ -179,6 +187,9 @@ def compare(
             is_exact=source == "none",
         )
         order = order_of(keys, columns, shared)
+    if by == "name":  # an element's spans hold all that follows it, and would blame it for that
+        elements = {key.name for key in keys if key.kind in shared & {"element", "queue"}}
+        order = [n for n in order if keys[n].kind != "span" or keys[n].name not in elements]
     notes = _notes(base, new, (kinds[0] | kinds[1]) - shared, counted)
     if shift and abs(common := math.expm1(shift.common)) >= max(threshold, _USUAL_THRESHOLD):
         notes.insert(

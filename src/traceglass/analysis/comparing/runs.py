@@ -153,8 +153,10 @@ class Reader:
         parts = list(self._parts(timeline))
         figures = self._gathered(part.whole for part in parts)
         size, count = len(self.keys), figures[COUNT]
+        if not sliced:
+            return figures, Noise(*np.full((2, size), np.nan))
         slices, timed = Slices(size), _SUMMED[self.measure]
-        for part in parts if sliced else ():
+        for part in parts:
             for rows in part.slices():
                 own = self._gathered(iter([rows]))[:, :size]
                 slices.add(own[timed], own[COUNT])

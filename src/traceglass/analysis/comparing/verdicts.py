@@ -58,7 +58,9 @@ def shift_between(keys: Sequence[Key], base: Side, new: Side, measure: Measure) 
 def _noise_of(base: Side, new: Side, shift: Shift | None, measure: Measure) -> Noise:
     between = noise.between_runs(_logs(base.values), _logs(new.values))
     if shift is None:
-        return between
+        # One spike in a side's only run is no change, however steady the other side is.
+        lone = sum(np.nan_to_num(s.within.variance[0]) for s in (base, new) if len(s.values) == 1)
+        return Noise(np.maximum(between.variance, lone), between.freedom)
     variance, freedom = noise.within_runs(base.within, new.within, shift.scatter, between)
     if measure == "total":  # a number of calls that differs may do so by chance
         calls = base.per_run(COUNT), new.per_run(COUNT)

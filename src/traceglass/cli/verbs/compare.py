@@ -79,8 +79,8 @@ def compare(
     """Say what got slower or faster, and tell that from noise.
 
     ```
-    traceglass compare before.tgr after.tgr
-    traceglass compare --base before/*.tgr --new after/*.tgr --by path --format markdown
+    traceglass compare base.tgr new.tgr
+    traceglass compare --base base*.tgr --new new*.tgr --by path --format markdown
     traceglass compare old.log new.log --base-elf old.elf --elf new.elf --view
     ```
 
