@@ -43,7 +43,7 @@ void bind_texts(nb::module_& module) {
       });
 }
 
-const bool texts_registered = register_bindings(bind_texts);
+const bool has_texts = register_bindings(bind_texts);
 
 }  // namespace
 }  // namespace traceglass::bindings

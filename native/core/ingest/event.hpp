@@ -48,7 +48,8 @@ enum class Role : uint8_t {
   identity,  // others may name this span as their parent
   child_of,  // its parent is the latest span with this identity, which may be on another track
   flow_start,
-  flow_step,  // receives the flow if there is one, and passes it on
+  flow_step,     // receives the flow if there is one, and passes it on
+  flow_receipt,  // receives the flow, and leaves it open for others
   flow_end,
   group,  // the span nests only with others of this group
 };

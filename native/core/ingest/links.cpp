@@ -61,7 +61,7 @@ void Links::resolve_one(const LinkEnd& end, TableWriter& flows, TableWriter& par
     return rank(a.second) < rank(b.second);
   });
   if (open == last) {
-    if (role == Role::flow_end) return diagnostics.report(kNoStart);
+    if (role >= Role::flow_receipt) return diagnostics.report(kNoStart);
   } else if (const Origin& from = open->second; role != Role::flow_start || from.pid == end.pid) {
     if (role == Role::flow_start) {
       diagnostics.report(kNoEnd, {}, from.was_start);
@@ -70,6 +70,7 @@ void Links::resolve_one(const LinkEnd& end, TableWriter& flows, TableWriter& par
     } else {
       flows.add(from.id, end.id, from.ts, end.ts, end.site != kNoSite ? end.site : from.site);
     }
+    if (role == Role::flow_receipt) return void(open->second.was_start = false);
     open_flows_.erase(open);
   }
   if (role != Role::flow_end) {

@@ -73,7 +73,8 @@ void Nesting::nest_chunk(uint32_t index) {
     nest(span, {index, at});
     if (!span.has_links) continue;
     for (const SpanLink& link :
-         std::ranges::equal_range(chunk.links, span.ordinal, {}, &SpanLink::ordinal)) {
+         std::span(std::ranges::lower_bound(chunk.links, span.ordinal, {}, &SpanLink::ordinal),
+                   std::ranges::upper_bound(chunk.links, span.ordinal, {}, &SpanLink::ordinal))) {
       links_.add(link.ts, link.link, span.id, kNoSite);
     }
   }

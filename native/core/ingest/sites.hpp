@@ -69,8 +69,11 @@ class Sites {
         hash, [&](std::string_view key) { return !key.empty() && decode(key) == site; },
         [&](Bytes& keys) { encode(site, keys); });
   }
-  static void encode(const Site& site, Bytes& keys) {
-    for (auto text : {site.name, site.category, site.file}) keys.append(text);
+  void encode(const Site& site, Bytes& keys) {
+    // The texts may be those of another site, which move when the keys grow.
+    texts_.clear();
+    for (auto text : {site.name, site.category, site.file}) texts_.append(text);
+    keys.append(texts_.view());
     keys.put(Footer{static_cast<uint32_t>(site.name.size()),
                     static_cast<uint32_t>(site.category.size()), site.line, site.color});
   }
@@ -83,6 +86,7 @@ class Sites {
   }
 
   Interner keys_;
+  Bytes texts_;
 };
 
 }  // namespace traceglass
