@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pdfplumber
-from pdfminer.layout import LTChar, LTCurve, LTFigure
+from pdfminer.layout import LTChar, LTCurve, LTFigure, LTImage
 
 from traceglass.cli import _run
 
@@ -48,7 +48,8 @@ class Page:
         self.texts = [label.text for label in self.labels]
         self.title, self.text = self.texts[0], " ".join(self.texts)
         self.paths = [[(x, page.height - y) for x, y in each.pts] for each in all_of(LTCurve)]
-        self.images, self.width, self.height = all_of(LTFigure), page.width, page.height
+        self.images = [i for each in all_of(LTFigure) for i in each if isinstance(i, LTImage)]
+        self.width, self.height = page.width, page.height
 
     def label(self, text):
         return next(label for label in self.labels if label.text == text)

@@ -77,6 +77,13 @@ def test_names_stay_text_whatever_the_settings(tmp_path, capfd, caplog):
     assert not caplog.records
 
 
+def test_tracks_of_one_name_stay_apart(tmp_path):
+    events = [span("work", 0, 100, pid=1), span("work", 50, 25, pid=2)]
+    page = report(write(tmp_path / "t.json", events))["Where the time went"]
+    assert page.row("thread 1, process 1")[1] == "100.0%"
+    assert page.row("thread 1, process 2")[1] == "25.0%"
+
+
 @pytest.mark.parametrize("events", [[], [event("i", "only")], [event("B", "open")]])
 def test_next_to_nothing(tmp_path, events):
     assert "VERDICT" in report(write(tmp_path / "t.json", events)).pages[0].texts

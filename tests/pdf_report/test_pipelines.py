@@ -40,7 +40,7 @@ def test_the_verdict_the_graph_and_a_page_for_each_tracer(slow):
     ]
     made.check_contents()
     assert "Bottleneck: detect" in made.pages[0].texts
-    assert "mean latency to the sink" in made.pages[0].texts
+    assert "mean latency at the sink" in made.pages[0].texts
 
     graph = made["Pipeline"]  # whose links had to be worked out
     assert graph.row("cam") == ["cam", "q", "detect", "draw", "out"]

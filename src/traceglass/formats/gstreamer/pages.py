@@ -57,11 +57,11 @@ def _figures(query: Query, own: str, elements: list[dict[str, Any]]) -> dict[str
                 {arrivals} gst_interlatency WHERE contains(pad_name, 'sink')
                     AND NOT EXISTS (FROM gst_latency WHERE {own}))
             WHERE {own} GROUP BY to_pad)""").to_pylist()
-    which = "slowest sink" if sinks["count"] > 1 else "sink"
+    where = ", worst sink" if sinks["count"] > 1 else " at the sink"
     if sinks["rate"] is not None:
-        figures[f"buffers/s at the {which}"] = f"{sinks['rate']:,.1f}"
+        figures[f"buffers/s{where}"] = f"{sinks['rate']:,.1f}"
     if sinks["latency"] is not None:
-        figures[f"mean latency to the {which}"] = format_duration(sinks["latency"])
+        figures[f"mean latency{where}"] = format_duration(sinks["latency"])
     return figures
 
 
@@ -99,6 +99,9 @@ def _pages(query: Query, source_id: int) -> Iterator[Page]:
             WHERE source_id = {source_id:d} {where and f"AND {where}"}"""
         return Chart(title, sql, **how)
 
+    def ever(level: str) -> str:
+        return f"track_id IN (SELECT track_id FROM gst_queuelevel WHERE {level} > 0)"
+
     elements = element_activity(query, source_id, -_EVER, _EVER, while_flowing=True).to_pylist()
     if elements:
         yield _pipeline(query, source_id, elements)
@@ -106,14 +109,17 @@ def _pages(query: Query, source_id: int) -> Iterator[Page]:
     # The table of elements gives no time for those that it takes for queues.
     untimed = (row["element"].replace("'", "''") for row in elements if row["time_ns"] is None)
     is_queue = "element IN ('" + "', '".join(untimed) + "')"
-    in_queues = "Queues, as recorded: neither work nor the true wait"
+    is_shark = not len(
+        query(f"FROM metadata WHERE key = 'gst.tracer' AND source_id = {source_id:d}")
+    )
+    in_queues = "Queues" + ", as recorded: neither work nor the true wait" * is_shark
     yield Page(
         "Processing time",
         [
             chart("Elements", "proctime", "element", "time_ns", f"NOT {is_queue}", unit="ns"),
             chart(in_queues, "proctime", "element", "time_ns", is_queue, unit="ns"),
         ],
-        note="proctime: the time from a buffer entering an element to a buffer leaving it.",
+        note="proctime: the time that each element took for a buffer.",
     )
     yield Page(
         "Interlatency",
@@ -130,6 +136,7 @@ def _pages(query: Query, source_id: int) -> Iterator[Page]:
     )
     rates = chart("Buffers a second", "framerate", "pad", "fps", worst="lowest")
     ticks = "GstShark counts since its last tick, whatever time has passed, so its first is off."
+    ticks *= is_shark
     yield Page("Frame rate", [rates], note=f"framerate: the buffers that left each pad. {ticks}")
 
     percent: dict[str, Any] = {"unit": "percent", "filtered": False}
@@ -172,10 +179,11 @@ def _pages(query: Query, source_id: int) -> Iterator[Page]:
         "Queue levels",
         [
             chart("Buffers", "queuelevel", named, "buffers"),
-            chart("Playing time", "queuelevel", "queue", "time_ns", unit="ns"),
-            chart("Bytes", "queuelevel", "queue", "bytes", unit="bytes"),
+            chart("Playing time", "queuelevel", "queue", "time_ns", ever("time_ns"), unit="ns"),
+            chart("Bytes", "queuelevel", "queue", "bytes", ever("bytes"), unit="bytes"),
         ],
-        note="queuelevel: GstShark reads it after a buffer left, so full is the limit less one.",
+        note="queuelevel: what each queue held. "
+        + "GstShark reads it after a buffer left, so full is the limit less one." * is_shark,
     )
     yield Page(
         "Buffers",

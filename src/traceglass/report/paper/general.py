@@ -1,6 +1,7 @@
 """The pages that suit a trace of any format, by what it holds."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from traceglass.analysis.frame_series import NoFramesError, find_series
@@ -11,6 +12,7 @@ from traceglass.analysis.scope import track_condition, tracks_with, working_trac
 from traceglass.analysis.tree import CallTree, TooManyPathsError, call_tree
 from traceglass.model.pages import Chart, Lanes, Page, Table
 from traceglass.model.times import format_duration
+from traceglass.model.tracks import Track
 from traceglass.report.paper.flame import MOST_LEVELS, flame_block
 from traceglass.report.paper.flow import CONTINUED_ROOM, Block, Paragraph, Section
 from traceglass.report.paper.scales import moment, quantity
@@ -62,9 +64,22 @@ def _flat_rows(subject: Subject, tree: CallTree) -> list[dict[str, Any]]:
     return list(rows.slice(0, 1000).to_pylist())
 
 
+def _labels(subject: Subject, tracks: Sequence[Track]) -> dict[int, str]:
+    """By track. Namesakes get their parent's name, or failing that a number."""
+    parents = {track.id: track.label for track in subject.timeline.tracks}
+    labels = {track.id: track.label for track in tracks}
+    for by_parent in (True, False):
+        counts = Counter(labels.values())
+        for number, track in enumerate(tracks, 1):
+            if counts[labels[track.id]] > 1:
+                parent = parents.get(track.parent_id) if track.parent_id is not None else None
+                labels[track.id] += f", {parent}" if by_parent and parent else f" #{number}"
+    return labels
+
+
 def _time_page(subject: Subject, flat: list[dict[str, Any]]) -> Page:
     tracks = working_tracks(subject.timeline, subject.scope)
-    labels = ", ".join(f"({track.id}, {literal(track.label)})" for track in tracks)
+    labels = ", ".join(f"({i}, {literal(name)})" for i, name in _labels(subject, tracks).items())
     outermost = f"""
         SELECT lane, ts, dur FROM stored.spans
         JOIN (VALUES {labels}) AS labels(track_id, lane) USING (track_id) WHERE depth = 0"""
@@ -177,22 +192,20 @@ def _parallel_page(subject: Subject) -> Page:
 
 def _counters_page(subject: Subject) -> Page:
     tracks = tracks_with(subject.timeline, subject.scope, "counters")
-    by_name: dict[str, list[int]] = {}
+    by_name: dict[str, list[Track]] = {}
     for track in tracks:
         if subject.keeps(track.label):
-            by_name.setdefault(track.label, []).append(track.id)
+            by_name.setdefault(track.label, []).append(track)
     counts = dict(
         subject.timeline.database.rows("SELECT track_id, count(*) FROM stored.counters GROUP BY 1")
         if tracks
         else ()
     )
-    names = sorted(by_name, key=lambda name: -sum(counts.get(i, 0) for i in by_name[name]))
-    parents = {track.id: track.label for track in subject.timeline.tracks}
-    owners = {track.id: parents.get(track.parent_id or -1, track.label) for track in tracks}
+    names = sorted(by_name, key=lambda name: -sum(counts.get(t.id, 0) for t in by_name[name]))
     charts = []
     for name in names[:_MOST_COUNTERS]:
-        ids = by_name[name]
-        labels = ", ".join(f"({i}, {literal(owners[i] if len(ids) > 1 else name)})" for i in ids)
+        ids = _labels(subject, by_name[name])
+        labels = ", ".join(f"({i}, {literal(label)})" for i, label in ids.items())
         sql = f"""
             SELECT ts, series, value FROM stored.counters
             JOIN (VALUES {labels}) AS labels(track_id, series) USING (track_id)

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
 import matplotlib
 import numpy as np
@@ -112,11 +112,22 @@ def _writing(path: Path) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
+def _font_type(sheets: Sequence[Sheet]) -> Literal[3, 42]:
+    """Type 3 is quick and takes any font, but before Matplotlib 3.11 only Latin-1 is searchable."""
+    if matplotlib.__version_info__ >= (3, 11):
+        return 3
+    texts = (item for sheet in sheets for item in sheet.items if isinstance(item, Text))
+    files = {file for item in texts for _, file in runs(item.text, item.style)}
+    return 42 if all(file.endswith(".ttf") for file in files) else 3
+
+
 def write_pdf(sheets: Sequence[Sheet], path: Path, title: str) -> None:
     about = {"Title": printable(title), "Creator": f"traceglass {__version__}"}
-    with _writing(path) as file, PdfPages(file, metadata=about) as pages:
-        for sheet in sheets:
-            pages.savefig(_figure(sheet))
+    with _writing(path) as file:
+        matplotlib.rcParams["pdf.fonttype"] = _font_type(sheets)
+        with PdfPages(file, metadata=about) as pages:
+            for sheet in sheets:
+                pages.savefig(_figure(sheet))
 
 
 def png_names(sheets: Sequence[Sheet], first: Path) -> list[Path]:
