@@ -1,8 +1,11 @@
 """The call tree of a store, beside a bare DuckDB GROUP BY name on the same spans."""
 
+import argparse
+import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -17,15 +20,6 @@ GROUP_BY = """
     JOIN read_parquet('{store}/*/sites.*.parquet') sites ON sites.id = spans.site GROUP BY name"""
 
 
-def store_of(folder: Path, spans: int) -> Path:
-    store = folder / f"{spans}.tg"
-    if not store.exists():
-        subprocess.run(
-            [TRACEGLASS, "import", generated_trace(folder, spans), "-o", store], check=True
-        )
-    return store
-
-
 def timed(work: Callable[[], object]) -> tuple[float, float]:
     """Seconds on the clock, and of the CPU."""
     wall, cpu = time.perf_counter(), time.process_time()
@@ -33,11 +27,7 @@ def timed(work: Callable[[], object]) -> tuple[float, float]:
     return time.perf_counter() - wall, time.process_time() - cpu
 
 
-def main() -> None:
-    parser = option_parser(__doc__, rounds=5)
-    parser.add_argument("--spans", type=int, default=LARGE)
-    options = parser.parse_args()
-    store = store_of(options.data, options.spans)
+def compare(store: Path, options: argparse.Namespace) -> None:
     sql = GROUP_BY.format(store=store)
 
     # First, since a child starts with the peak memory of this process.
@@ -74,6 +64,17 @@ def main() -> None:
         "at most 3",
         command.seconds <= 3 * other.seconds,
     )
+
+
+def main() -> None:
+    parser = option_parser(__doc__, rounds=5)
+    parser.add_argument("--spans", type=int, default=LARGE)
+    options = parser.parse_args()
+    trace = generated_trace(options.data, options.spans)
+    with tempfile.TemporaryDirectory(dir=options.data) as folder:
+        os.environ["TRACEGLASS_CACHE_DIR"] = folder
+        subprocess.run([TRACEGLASS, "import", trace, "-o", Path(folder, "out.tg")], check=True)
+        compare(Path(folder, "out.tg"), options)
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ from traceglass.store.timeline import Timeline
 _MAX_FRAMES = 20_000_000
 _FEWEST_TO_GUESS = 5
 _DEEPEST_GUESS = 4
+_MOST_TRACKS = 1000
 _MOST_CANDIDATES = 50_000
 _FRAME_NAME = re.compile(r"(?:.*(?:::|\.))?(?:do|run|draw|render|game|main)?[ _]?frame", re.I)
 _MAIN_NAME = re.compile(r"main(?:[ _]?thread)?|Cr\w+Main", re.I)
@@ -130,6 +131,18 @@ def _between_marks(timeline: Timeline, scope: Scope) -> Series | None:
     return None
 
 
+def _likeliest(timeline: Timeline, scope: Scope, tracks: Sequence[Track]) -> Sequence[Track]:
+    """Of very many tracks, the main ones and the busiest."""
+    if len(tracks) <= _MOST_TRACKS:
+        return tracks
+    rows = timeline.database.rows(f"""
+        SELECT track_id FROM stored.spans
+        WHERE NOT unfinished AND {track_condition(tracks)} AND {scope.time_condition()}
+        GROUP BY track_id ORDER BY sum(dur) DESC, track_id LIMIT {_MOST_TRACKS}""")
+    busiest = {track for (track,) in rows}
+    return [track for track in tracks if track.id in busiest or _is_main(track)]
+
+
 def _candidates(timeline: Timeline, scope: Scope, tracks: Sequence[Track]) -> list[_Candidate]:
     by_id = {track.id: track for track in tracks}
     shallow = f"""
@@ -190,7 +203,7 @@ def _has_a_beat(series: Series, length: int) -> bool:
 
 def _choose(timeline: Timeline, scope: Scope) -> Series | None:
     tracks = [track for track in working_tracks(timeline, scope) if track.kind != "async"]
-    candidates = _candidates(timeline, scope, tracks)
+    candidates = _candidates(timeline, scope, _likeliest(timeline, scope, tracks))
     if called_frame := [each for each in candidates if _FRAME_NAME.fullmatch(each.name)]:
         best = max(called_frame, key=lambda each: (_is_main(each.track), each.time))
         return _named(timeline, scope, [best.track], best.name)
