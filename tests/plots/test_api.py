@@ -161,7 +161,7 @@ Time Cycle PC Instr Mnemonic
         assert [hit.value for hit in hits] == [0x100C, 0x1010]
 
 
-def test_the_tutorial(demo_of):
+def test_the_tutorial(demo_of, tmp_path):
     game, example = demo_of("chrome"), ROOT / "examples/plots/game.py"
     page = (ROOT / "docs/plots.md").read_text()
     *steps, script = re.findall("```python\n(.*?)```", page, re.DOTALL)
