@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection
 from decimal import Decimal
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -88,7 +89,7 @@ def _spans(timeline: Timeline, rule: Rule) -> Figures:
     if rule.kind == "function" and not any("instructions" in s.tables for s in timeline.sources):
         raise NothingMatchesError("This is no instruction trace, so it has no cycles. Use `span`")
     known = names_of(timeline)
-    wanted = set(rule.matching(known.texts[: known.of_spans]))
+    wanted = set(rule.matching(islice(known.texts, known.of_spans)))
     if not wanted:
         advice = known.suggestion((rule.subject or "").strip("*"))
         raise NothingMatchesError(f"No {rule.kind} is named {rule.subject!r}. {advice}")

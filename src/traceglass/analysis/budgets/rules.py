@@ -49,7 +49,7 @@ class Rule:
     def matching(self, names: Iterable[str]) -> list[str]:
         """In the subject, * is any text and \\* is a star."""
         pieces = [each.replace(r"\*", "*") for each in re.split(r"(?<!\\)\*", self.subject or "")]
-        return sorted(name for name in set(names) if _has_pieces(name, pieces))
+        return sorted({name for name in names if _has_pieces(name, pieces)})
 
 
 def _has_pieces(name: str, pieces: list[str]) -> bool:

@@ -89,7 +89,7 @@ def compare(
         new: The runs from after it, in place of NEW.
         by: Give a row for each name, or for each call path.
         measure: Compare the mean or the median length of a call, its mean self time, or the total
-            of a run. On a busy machine the median finds far smaller changes.
+            of a run. The median ignores rare slow calls, as on a busy machine.
         unit: By default cycles for instruction traces, samples where there are no spans, and
             otherwise time.
         threshold: The least change that is worth reporting. By default 5%, or any in cycles.
