@@ -17,7 +17,7 @@ from traceglass.model.paths import user_path
 from traceglass.store import cache
 from traceglass.store.manifest import read_manifest
 from traceglass.store.session import OpenOptions
-from traceglass.store.staging import Staging, check_target, remove, writing_to
+from traceglass.store.staging import Staging, check_target, put_in_place, writing_to
 from traceglass.store.timeline import Timeline
 
 if TYPE_CHECKING:
@@ -88,9 +88,7 @@ class Import(Question):
             done = _Save(draft).of_trace(trace, replace(options, workspace=staging.path), run_id)
             done.facts.update(origin=origin, store=str(target))
             (draft / _ORIGIN).write_bytes(done.encode())
-            if target.exists():
-                remove(target)
-            draft.rename(target)
+            put_in_place(draft, target)
         return done
 
 

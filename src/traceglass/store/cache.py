@@ -1,5 +1,6 @@
 """Imports of raw traces, kept so that a second opening is instant."""
 
+import errno
 import fcntl
 import hashlib
 import os
@@ -28,10 +29,11 @@ def cache_folder() -> Path:
         folder = Path(chosen)
     else:
         folder = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "traceglass")
-    with suppress(OSError, RuntimeError):
+    with suppress(OSError, RuntimeError, UnicodeError):
         folder = folder.expanduser().absolute()
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if os.access(folder, os.W_OK | os.X_OK):
+        # Arrow and DuckDB take paths only in UTF-8.
+        if os.access(folder, os.R_OK | os.W_OK | os.X_OK) and str(folder).encode():
             return folder
     return Path(tempfile.gettempdir())
 
@@ -84,10 +86,23 @@ def _identity(file: Path) -> tuple[object, ...]:
     )
 
 
+def is_entry(folder: Path) -> bool:
+    return bool(_ENTRY_NAME.fullmatch(folder.name)) and folder.parent == cache_folder()
+
+
+def shortage_in(error: object) -> str | None:
+    """What the machine ran out of, if that is the cause. Arrow and DuckDB tell only in words."""
+    said = os.strerror(errno.ENOMEM) if isinstance(error, MemoryError) else str(error)
+    shortages = map(os.strerror, (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ENOSPC))
+    return next((each for each in shortages if each in said), None)
+
+
 def give_up_on(path: Path, cause: object) -> StoreError:
     """The error for a damaged file of a store. If the store is ours, it will be made anew."""
+    if shortage := shortage_in(cause):  # the store is sound, and others may be using it
+        return StoreError(f"{path}: it cannot be read now: {shortage}")
     for folder in (path, *path.parents):
-        if _ENTRY_NAME.fullmatch(folder.name) and folder.parent == cache_folder():
+        if is_entry(folder):
             with suppress(OSError):
                 remove(folder)
             return StoreError(f"{path}: the cache was damaged: {cause}. Open the trace again")

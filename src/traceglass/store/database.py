@@ -13,7 +13,8 @@ import pyarrow.parquet as pq
 from traceglass.formats._registry import formats_of
 from traceglass.model.cancelling import stopped_by
 from traceglass.model.errors import QueryError
-from traceglass.store.cache import give_up_on
+from traceglass.store.cache import give_up_on, is_entry
+from traceglass.store.checksums import first_changed
 from traceglass.store.files import reading
 from traceglass.store.staging import temporary_folder
 from traceglass.store.timeline import Timeline
@@ -22,6 +23,18 @@ from traceglass.store.views import file_pattern, literal, view_statements
 # Other table functions read files or change settings, even from within a SELECT.
 _HARMLESS_TABLE_FUNCTIONS = frozenset(
     ["range", "generate_series", "unnest", "json_each", "json_tree", "repeat"]
+)
+# A WITH clause may hold COPY, and DuckDB lets a file be written wherever it lets it be read.
+_READING_NODES = frozenset(["SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE", "CTE_NODE"])
+_PLANS_ANY_SQL = "json_serialize_plan"
+# These are the query's own fault, or nobody's. Any other may come from a damaged file.
+_NOT_DAMAGE = (
+    duckdb.ParserException,
+    duckdb.CatalogException,
+    duckdb.BinderException,
+    duckdb.InterruptException,
+    duckdb.OutOfMemoryException,
+    duckdb.PermissionException,
 )
 
 
@@ -40,6 +53,8 @@ def connect(
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": not confined,
             "python_enable_replacements": False,
+            # It holds only views, so one query's internal error need not end all later ones.
+            "disable_database_invalidation": True,
         }
     )
 
@@ -85,6 +100,8 @@ class Database:
                 execute(make_views(lambda sql: execute(sql).fetchall()))
             if confined:
                 execute(";\n".join(_confinement(self._paths)))
+        except duckdb.OutOfMemoryException:
+            raise MemoryError from None
         except duckdb.Error as error:
             raise give_up_on(timeline.sources[0].segments[0].folder.parent, error) from None
 
@@ -99,13 +116,17 @@ class Database:
         except (duckdb.Error, RuntimeError) as error:
             if type(error) is RuntimeError and str(error) == "Query interrupted":  # by Ctrl-C
                 raise KeyboardInterrupt from None
-            self._raise_if_damaged(str(error))
+            if not isinstance(error, _NOT_DAMAGE):
+                self._raise_if_damaged(str(error))
             raise QueryError(str(error)) from None
         finally:
             cursor.close()
 
     def _raise_if_damaged(self, message: str) -> None:
-        """A file that a failed query names may be at fault, and not the query."""
+        """A file may be at fault, and not the query."""
+        for store in {path.parent.parent for path in self._paths}:
+            if is_entry(store) and (path := first_changed(store)):
+                raise give_up_on(path, "it is not as it was written")
         for path in self._paths:
             if path.suffix == ".parquet" and str(path) in message:
                 with reading(path):
@@ -118,10 +139,15 @@ class Database:
     def require_read_only(self, sql: str) -> None:
         ((serialized,),) = self.rows(f"SELECT json_serialize_sql({literal(sql)})")
         called: set[str] = set()
+        nodes: set[str] = set()
 
         def note_call(node: dict[str, Any]) -> dict[str, Any]:
             if node.get("type") == "TABLE_FUNCTION":
                 called.add(str(node["function"].get("function_name")).lower())
+            elif str(node.get("function_name")).lower() == _PLANS_ANY_SQL:
+                called.add(_PLANS_ANY_SQL)
+            elif "cte_map" in node or str(node.get("type")).endswith("_NODE"):
+                nodes.add(str(node.get("type")))
             return node
 
         try:
@@ -130,7 +156,7 @@ class Database:
             raise QueryError("the query nests too deeply") from None
         if parsed["error"] and parsed.get("error_type") == "parser":
             raise QueryError(parsed["error_message"])
-        if parsed["error"] or len(parsed["statements"]) != 1:
+        if parsed["error"] or len(parsed["statements"]) != 1 or nodes - _READING_NODES:
             raise QueryError(
                 "the viewer runs one SELECT at a time; `traceglass query` runs any SQL"
             )

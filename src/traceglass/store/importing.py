@@ -21,13 +21,15 @@ from traceglass.formats._registry import (
     format_named,
     without_companions,
 )
-from traceglass.model.errors import InputError
+from traceglass.model.errors import InputError, StoreError
 from traceglass.model.progress import Progress
 from traceglass.model.reader_options import ReaderOptions
 from traceglass.store.manifest import Source, is_store, write_manifest
 
 if TYPE_CHECKING:
     from traceglass.store.source_writer import SourceWriter
+
+_COPY = "copy"
 
 
 @contextmanager
@@ -50,6 +52,11 @@ def _unrecognised(source: Input) -> InputError:
     )
 
 
+def was_a_store(source: Source) -> bool:
+    """Whether it came in a folder or an archive as a store, and so not from our readers."""
+    return source.segments[-1].folder.name.startswith(_COPY)
+
+
 class Import:
     """Fills the folder `store`. A folder or an archive of traces gives a source for each."""
 
@@ -70,7 +77,7 @@ class Import:
         self._threads = threads
         self._progress = progress
         self._growing: dict[int, tuple[str, Input, Follower, SourceWriter]] = {}
-        self._last: tuple[Builder, SourceWriter] | None = None
+        self._last: tuple[int, Builder, SourceWriter] | None = None
         self._skipped: list[str] = []
         self._label = ""
 
@@ -87,13 +94,20 @@ class Import:
         self._add(self._input(path, name), label, follow)
         if self._skipped and self._last:
             # What a folder's other files were is known only now, so the last tail is made anew.
-            builder, writer = self._last
+            index, builder, writer = self._last
             for cause in self._skipped:
                 builder.report("skipped_file", "warning", "A file was skipped", place=cause)
-            if len(self.sources) - 1 not in self._growing:
-                old_tail = self.sources[-1].segments[-1].folder
-                self.sources[-1] = writer.write(is_last=True, progress=self._progress)
+            if index not in self._growing:
+                old_tail = self.sources[index].segments[-1].folder
+                self.sources[index] = writer.write(is_last=True, progress=self._progress)
                 shutil.rmtree(old_tail)
+        elif self._skipped:
+            from traceglass.store.copying import with_diagnostic
+
+            count = len(self._skipped)
+            message = f"A file was skipped ({'first ' * (count > 1)}{self._skipped[0]})"
+            note = "skipped_file", "warning", count, message
+            self.sources[-1] = with_diagnostic(self.sources[-1], note)
         self._last = None
         if not self._growing:
             shutil.rmtree(self._scratch)
@@ -122,6 +136,8 @@ class Import:
             if is_archive(source):
                 folder = Path(tempfile.mkdtemp(dir=self._scratch))
                 self._skipped += extract(source, folder)
+                if is_store(folder):
+                    return self._add_store(folder, label)
                 source = self._input(folder, source.name)
                 if found := detect_format(source):
                     return self._read(self._format or found, source, label, follow=False)
@@ -140,8 +156,9 @@ class Import:
         for path in without_companions(entries):
             inner_label = f"{label}/{path.name}"
             try:
-                if is_store(path):
-                    raise InputError(f"{inner_label}: it is a store, which must be named by itself")
+                if is_store(path) and not path.is_symlink():
+                    self._add_store(path, inner_label)
+                    continue
                 if not (path.is_file() or (path.is_dir() and not path.is_symlink())):
                     raise InputError(f"{inner_label}: it is neither a file nor a folder of traces")
                 name = inner_label.removeprefix(f"{self._label}/")
@@ -159,6 +176,21 @@ class Import:
                 else f"{label}: there is no trace in it" + (f"; {causes[0]}" if causes else "")
             )
         self._skipped += problems
+
+    def _add_store(self, store: Path, label: str) -> None:
+        from traceglass.store.copying import copy_source
+        from traceglass.store.vetting import vetted_sources
+
+        try:
+            sources = vetted_sources(store.absolute())
+        except StoreError as error:
+            raise InputError(str(error).replace(str(store.absolute()), label, 1)) from None
+        beside = {path.name for path in store.parent.iterdir()} - {store.name}
+        if twice := [each.name for each in sources if each.name.partition("/")[0] in beside]:
+            raise InputError(f"{label}: it is a store of {twice[0]}, which is beside it")
+        for source in sources:
+            prefix = self._store / f"{_COPY}{len(self.sources)}"
+            self.sources.append(copy_source(source, prefix))
 
     def _read(self, found: Format, source: Input, label: str, follow: bool) -> None:
         builder = Builder(self._scratch, self._threads)
@@ -180,4 +212,4 @@ class Import:
         self.sources.append(writer.write(is_last=follower is None, progress=self._progress))
         if follower is not None:
             self._growing[index] = (label, source, follower, writer)
-        self._last = builder, writer
+        self._last = index, builder, writer

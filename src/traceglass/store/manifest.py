@@ -2,6 +2,7 @@
 
 import json
 import re
+import stat
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -19,6 +20,7 @@ MANIFEST = "manifest.json"
 
 # A store may come from anyone, so no name in it can leave its folder or be a wildcard.
 _SAFE_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]*")
+_MAX_MANIFEST_BYTES = 256 << 20
 
 
 def part_file(table: str, part: int) -> str:
@@ -72,6 +74,8 @@ class Source:
 
 def is_store(path: Path) -> bool:
     try:
+        if not (path / MANIFEST).is_file():  # opening a pipe would wait for ever
+            return False
         with (path / MANIFEST).open("rb") as file:
             return path.suffix == ".tg" or FORMAT_NAME.encode() in file.read(200)
     except OSError:
@@ -93,6 +97,9 @@ def write_manifest(store: Path, sources: Sequence[Source]) -> None:
 
 def read_manifest(store: Path) -> list[Source]:
     try:
+        status = (store / MANIFEST).lstat()
+        _require(stat.S_ISREG(status.st_mode), "it is a link, or no plain file")
+        _require(status.st_size <= _MAX_MANIFEST_BYTES, "it is too large")
         document = json.loads((store / MANIFEST).read_bytes())
         _require(document["format"] == FORMAT_NAME, "it is not that of a store")
         if document["version"] > FORMAT_VERSION:
@@ -103,7 +110,15 @@ def read_manifest(store: Path) -> list[Source]:
             )
         sources = [_source_from_json(store, source) for source in document["sources"]]
         _require(bool(sources), "it lists no source")
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
+    except (
+        OSError,
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        ArithmeticError,
+        RecursionError,
+    ) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise damaged(store / MANIFEST, cause) from None
     for problem in _file_problems(sources):
@@ -118,9 +133,14 @@ def damaged(path: Path, cause: object) -> StoreError:
 def _file_problems(sources: Sequence[Source]) -> Iterator[tuple[Path, str]]:
     for segment in (segment for source in sources for segment in source.segments):
         for path in (segment.folder, *(segment.folder / name for name in segment.files)):
-            if path.is_symlink() or not path.exists():
-                yield path, "it is missing, or is a link"
-            elif path != segment.folder and path.stat().st_size != segment.files[path.name]:
+            try:
+                status = path.lstat()
+            except OSError as error:
+                yield path, error.strerror or "it is missing"
+                continue
+            if not (stat.S_ISDIR if path == segment.folder else stat.S_ISREG)(status.st_mode):
+                yield path, "it is a link, or not the kind of file that it should be"
+            elif path != segment.folder and status.st_size != segment.files[path.name]:
                 yield path, f"it should have {segment.files[path.name]} bytes"
 
 
@@ -136,11 +156,12 @@ def _source_to_json(source: Source) -> dict[str, Any]:
 
 def _source_from_json(store: Path, source: dict[str, Any]) -> Source:
     clock = source["clock"]
-    tick = Fraction(*map(int, clock["tick"]))
+    numerator, denominator = map(_whole, clock["tick"])
+    tick = Fraction(numerator, denominator)
     tables = {table.name: table for table in map(_table_from_json, source["tables"])}
     _require(tick > 0, "a tick has no length")
     _require(tables.keys() >= BUILT_IN_TABLES and bool(source["segments"]), "a table is missing")
-    return Source(
+    found = Source(
         name=str(source["name"]),
         format=str(source["format"]),
         clock=Clock(str(clock["domain"]), tick, _number(clock["origin"]), _number(clock["offset"])),
@@ -148,14 +169,16 @@ def _source_from_json(store: Path, source: dict[str, Any]) -> Source:
         segments=tuple(
             Segment(
                 folder=store / _safe(segment["folder"]),
-                files={_safe(name): int(size) for name, size in segment["files"].items()},
-                rows={name: int(count) for name, count in segment["rows"].items()},
+                files={_safe(name): _whole(size) for name, size in segment["files"].items()},
+                rows={name: _whole(count) for name, count in segment["rows"].items()},
                 start=_number(segment["start"]),
                 end=_number(segment["end"]),
             )
             for segment in source["segments"]
         ),
     )
+    _require(all(n >= 0 for each in found.segments for n in each.rows.values()), "a count is wrong")
+    return found
 
 
 def _table_from_json(table: dict[str, Any]) -> Table:
@@ -170,7 +193,12 @@ def _table_from_json(table: dict[str, Any]) -> Table:
 
 
 def _number(value: int | None) -> int | None:
-    return None if value is None else int(value)
+    return None if value is None else _whole(value)
+
+
+def _whole(value: int) -> int:
+    _require(type(value) is int and -(2**63) <= value < 2**63, "a number is no 64-bit integer")
+    return value
 
 
 def _safe(name: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import threading
 import weakref
@@ -17,8 +18,8 @@ from traceglass.model.paths import user_path
 from traceglass.model.progress import Progress, no_progress
 from traceglass.model.reader_options import NO_READER_OPTIONS, ReaderOptions
 from traceglass.model.selection import Selection
-from traceglass.store import cache
-from traceglass.store.importing import Import
+from traceglass.store import cache, checksums
+from traceglass.store.importing import Import, was_a_store
 from traceglass.store.manifest import Source, is_store, read_manifest
 from traceglass.store.staging import FolderLock, Staging, remove, writing_to
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from traceglass.store.timeline import Timeline
 
 _MAX_THREADS = 1024
+_CHECKED_BYTES = 32 << 20  # of a cache entry as it is opened; the rest only if a query fails
 _ADVICE = "Free some space there, or set TRACEGLASS_CACHE_DIR to another folder"
 
 
@@ -84,6 +86,8 @@ class Session:
                 self._sources = [self._open_remote(paths)]
             else:
                 self._sources = [self._open(os.fspath(each)) for each in without_companions(paths)]
+            if any(was_a_store(source) for sources in self._sources for source in sources):
+                self.elf = None
             from traceglass.store.files import OpenFiles  # late: it loads Arrow
 
             self._files = OpenFiles(self._threads)
@@ -139,8 +143,10 @@ class Session:
         except OSError as error:
             raise InputError(f"{argument}: {error.strerror}. Check the path") from None
         if is_store(path):
+            from traceglass.store.vetting import vetted_sources  # late: it loads Arrow
+
             self.elf = None
-            return read_manifest(path.absolute())
+            return vetted_sources(path.absolute())
 
         def current_entry() -> Path | None:
             is_pipe = not (path.is_file() or path.is_dir())
@@ -168,14 +174,22 @@ class Session:
 
     def _from_cache(self, entry: Path) -> list[Source] | None:
         try:
-            self._resources.callback(FolderLock(entry).release)
-            sources = read_manifest(entry)
-        except OSError:
+            lock = FolderLock(entry)
+        except OSError as error:
+            if error.errno in (errno.ENOTDIR, errno.EACCES):
+                with suppress(OSError):
+                    remove(entry)
             return None
-        except StoreError:
+        self._resources.callback(lock.release)
+        sources = None
+        with suppress(StoreError):
+            if not checksums.first_changed(entry, _CHECKED_BYTES):
+                sources = read_manifest(entry)
+        if not lock.is_on(entry):  # it was evicted, or another process found it damaged first
+            return None
+        if sources is None:
             with suppress(OSError):
                 remove(entry)
-            return None
         cache.mark_used(entry)
         return sources
 
@@ -195,6 +209,7 @@ class Session:
             self.saw_growth |= job.saw_growth
             if options.workspace or job.saw_growth or not (entry := keep_as()):
                 return job.sources
+            checksums.write(staging.path)
             cache.make_room(parent, staging.path)
             if not staging.publish(entry):  # another import was first
                 return job.sources

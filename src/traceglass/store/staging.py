@@ -29,6 +29,13 @@ class FolderLock:
         with suppress(OSError):  # some network file systems have no locks
             fcntl.flock(self._descriptor, fcntl.LOCK_SH)
 
+    def is_on(self, folder: Path) -> bool:
+        """False if it has been removed or replaced since."""
+        with suppress(OSError):
+            assert self._descriptor is not None
+            return os.path.samestat(os.fstat(self._descriptor), folder.stat())
+        return False
+
     def release(self) -> None:
         if self._descriptor is not None:
             os.close(self._descriptor)
@@ -53,7 +60,31 @@ def _sync(path: Path) -> None:
 
 def remove(folder: Path) -> None:
     """Renames it first, so that nobody finds half of it."""
-    shutil.rmtree(folder.rename(_unused_name(folder.parent)), ignore_errors=True)
+    aside = folder.rename(_unused_name(folder.parent))
+    if aside.is_symlink() or not aside.is_dir():
+        aside.unlink(missing_ok=True)
+    shutil.rmtree(aside, ignore_errors=True)
+
+
+def _exchange(one: Path, other: Path) -> bool:
+    """Swaps two names in one step; False where the system cannot."""
+    import ctypes
+
+    current_folder, exchange_flag = -100, 2  # AT_FDCWD and RENAME_EXCHANGE
+    rename = getattr(ctypes.CDLL(None), "renameat2", None)
+    arguments = current_folder, bytes(one), current_folder, bytes(other), exchange_flag
+    return rename is not None and rename(*arguments) == 0
+
+
+def put_in_place(draft: Path, target: Path) -> None:
+    """Even if this is killed, `target` is the old folder or the new. The old becomes `draft`."""
+    if not os.path.lexists(target):
+        draft.rename(target)
+    elif not _exchange(draft, target):
+        # Under a name that no sweep removes, since for a moment it is the only copy.
+        aside = target.rename(target.with_name(f"{target.name[:200]}.{secrets.token_hex(4)}.old"))
+        draft.rename(target)
+        aside.rename(draft)
 
 
 def remove_if_unused(folder: Path) -> bool:
@@ -97,16 +128,18 @@ class Staging:
         self._lock = FolderLock(self.path)
         self._owner = os.getpid()
 
-    def publish(self, target: Path) -> bool:
-        """Gives it its real name; False if a folder has that name already."""
+    def publish(self, target: Path, *, replace: bool = False) -> bool:
+        """Gives it its real name; False if that is taken and is not to be replaced."""
         for path in (*self.path.rglob("*"), self.path):
             _sync(path)
         try:
-            self.path.rename(target)
+            (put_in_place if replace else Path.rename)(self.path, target)
         except OSError as error:
-            if error.errno in (errno.ENOTEMPTY, errno.EEXIST):
+            if error.errno in (errno.ENOTEMPTY, errno.EEXIST, errno.ENOTDIR):
                 return False
             raise
+        with suppress(OSError):  # not every file system can sync a folder
+            _sync(target.parent)
         return True
 
     def close(self) -> None:

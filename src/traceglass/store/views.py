@@ -45,7 +45,8 @@ def identifier(name: str) -> str:
 
 def file_pattern(path: Path) -> str:
     """DuckDB takes a path for a glob, and a folder may well be called `run[1]`."""
-    return re.sub(r"[*?\[]", r"[\g<0>]", str(path))
+    pattern, count = re.subn(r"[*?\[]", r"[\g<0>]", str(path))
+    return pattern.replace("\\", "?") if count else pattern  # in a glob it separates folders
 
 
 def files_of(table: Table, paths: Sequence[Path]) -> str:
