@@ -148,10 +148,10 @@ class Questions:
                 what, "plots/draw", limit=limit, known_as=key, **given
             ):
                 texts = {name: _without_folders(plot[name]) for name in ("origin", "error")}
-                kept.append(plot | texts | key | during)
+                kept.append(plot | texts | key)
             else:
                 self._answers.left_out[what] = None
-        reply = {"busy": False, "watching": False, "plots": kept}
+        reply = {"busy": False, "watching": False, "plots": kept} | during
         self._answers.add("plots/list", {}, deflate_json(reply))
 
     def _values(self) -> None:

@@ -27,7 +27,7 @@ function whyNot(route: string, given: Parameters): string {
     return `This file holds these figures only for the whole trace. Clear the area to see them. ${ADVICE} for those of an area.`;
   }
   if (given.clip) {
-    return `This file holds the calls of the whole trace and of its slowest frames. ${ADVICE} for those of another part.`;
+    return `This file holds the calls of the whole trace and of its slowest frames. Clear any area to see them. ${ADVICE} for those of another part.`;
   }
   if (route === "frame") return `This file explains only the slowest frames. ${ADVICE} for others.`;
   if (given.name ?? given.focus ?? given.function) {

@@ -18,8 +18,7 @@ function toBase64(bytes: Uint8Array): string {
 export function plotDrawing(answers: Answers) {
   const load = async (key: string) => {
     const reply = await answers.get<{ hits: string }>("plots/draw", { key });
-    const { plots } = await answers.get<{ plots: { key: string; start: bigint }[] }>("plots/list");
-    const origin = plots.find((plot) => plot.key === key)?.start ?? 0n;
+    const { start: origin } = await answers.get<{ start: bigint }>("plots/list");
     return { reply, origin, words: new Float64Array(fromBase64(reply.hits).buffer) };
   };
   const loaded = new Map<string, ReturnType<typeof load>>();
