@@ -152,3 +152,8 @@ def test_a_store_cut_from_a_trace_keeps_the_self_times_in_its_tree(opened, tmp_p
     opened(events, end="50us").save(tmp_path / "cut.tg")
     with tg.open(tmp_path / "cut.tg") as cut:
         assert figures(cut.tree(), "name", "self") == [("outer", 50 * US), ("early", 20 * US)]
+
+
+def test_a_selected_thread_may_share_its_row_group_with_later_ones(opened):
+    trace = opened([span(f"on {tid}", 0, 5, tid=tid) for tid in (1, 2, 3)], tracks="2")
+    assert figures(trace.tree(), "name") == [("on 2",)]

@@ -50,7 +50,7 @@ class Names:
         self.of_spans = len(self.texts)
         """The names from this number on are those of tracks only."""
         labels: list[dict[int, str]] = [{} for _ in timeline.sources]
-        for track in timeline.tracks:
+        for track in timeline.all_tracks:  # the others share row groups with the selected ones
             labels[track.source_id][track.id % TRACK_ID_STEP] = track.label
         self.of_tracks = [
             self.texts.add(columns.texts([own.get(i, "") for i in range(max(own, default=-1) + 1)]))

@@ -118,7 +118,7 @@ class Timeline:
         self.selected_tracks: set[int] | None = None
         if selection.tracks:
             try:
-                self.selected_tracks = select_tracks(self._all_tracks, selection.tracks)
+                self.selected_tracks = select_tracks(self.all_tracks, selection.tracks)
             except UsageError:
                 if not is_growing:
                     raise
@@ -134,8 +134,8 @@ class Timeline:
     def tracks(self) -> list[Track]:
         """The selected tracks and those above them, in display order."""
         if self.selected_tracks is None:
-            return self._all_tracks
-        return with_ancestors(self._all_tracks, self.selected_tracks)
+            return self.all_tracks
+        return with_ancestors(self.all_tracks, self.selected_tracks)
 
     def tracks_in(self, table: str) -> set[int]:
         """The selected tracks that have rows in a table that is drawn."""
@@ -186,7 +186,8 @@ class Timeline:
         return Tiles(self)
 
     @cached_property
-    def _all_tracks(self) -> list[Track]:
+    def all_tracks(self) -> list[Track]:
+        """Selected or not, in display order."""
         tracks = []
         for source_id, source in enumerate(self.sources):
             base = source_id * TRACK_ID_STEP
