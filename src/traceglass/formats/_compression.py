@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any, Protocol, cast
 
+from traceglass import _native
 from traceglass.model.errors import InputError
 
 # Real traces shrink 5 to 100 times. Past both limits, the input is taken for a bomb.
@@ -11,6 +12,7 @@ MAX_RATIO = 500
 RATIO_CHECKED_FROM = 256 << 20
 
 _PIECE_BYTES = 256 << 10
+_BLOCK_STEP_BYTES = 1 << 20
 
 
 class Decompressor(Protocol):
@@ -60,22 +62,54 @@ def _codec(name: str) -> tuple[Callable[[], Decompressor], type[Exception]]:
     return lambda: zstd.ZstdDecompressor(options=long_window), zstd.ZstdError
 
 
-def refuse_bomb(packed_size: int, plain_size: int) -> None:
-    if plain_size > max(RATIO_CHECKED_FROM, MAX_RATIO * packed_size):
-        raise InputError(
-            f"it unpacks to more than {MAX_RATIO} times its size, which is the limit. "
-            "If it is a real trace, unpack it first"
-        )
+class Allowance:
+    """How much one stored file may unpack to, through all the layers that it has."""
+
+    def __init__(self) -> None:
+        self._stored = self._unpacked = 0
+
+    def credit(self, stored_bytes: int) -> None:
+        """The file is known to have at least this size."""
+        self._stored = max(self._stored, stored_bytes)
+
+    def check(self, size: int) -> None:
+        if self._unpacked + size > max(RATIO_CHECKED_FROM, MAX_RATIO * self._stored):
+            raise InputError(
+                f"it unpacks to more than {MAX_RATIO} times its size, which is the limit. "
+                "If it is a real trace, unpack it first"
+            )
+
+    def spend(self, size: int) -> None:
+        self.check(size)
+        self._unpacked += size
+
+    def spent_on(self, pieces: Iterator[bytes]) -> Iterator[bytes]:
+        for piece in pieces:
+            self.spend(len(piece))
+            yield piece
+
+    def unpack_block(self, codec: str, packed: bytes) -> bytes | None:
+        """One block inside a trace; None if it is damaged or longer than a record may be."""
+        make, codec_error = _codec(codec)
+        decompressor, pieces, size = make(), [], 0
+        while not decompressor.eof:
+            if size > _native.MAX_RECORD_BYTES or (pieces and decompressor.needs_input):
+                return None
+            try:
+                pieces.append(decompressor.decompress(b"" if pieces else packed, _BLOCK_STEP_BYTES))
+            except codec_error:
+                return None
+            self.spend(len(pieces[-1]))
+            size += len(pieces[-1])
+        return b"".join(pieces)
 
 
 def decompress(name: str, packed: Iterator[bytes]) -> Iterator[bytes]:
-    """Unpacks one stream, or several that follow each other."""
+    """Unpacks one stream, or several that follow each other. The caller limits how much."""
     make, codec_error = _codec(name)
     decompressor = make()
-    packed_size = plain_size = 0
     # A wrong checksum fails the call that reads it, output and all. So it gets a call of its own.
     for data in (part for piece in packed for part in (piece[:-8], piece[-8:])):
-        packed_size += len(data)
         while data or not (decompressor.eof or decompressor.needs_input):
             if decompressor.eof:
                 if not (data := data.lstrip(b"\0")):  # padding between streams
@@ -86,20 +120,7 @@ def decompress(name: str, packed: Iterator[bytes]) -> Iterator[bytes]:
             except codec_error as error:
                 raise DamagedStreamError(f"The {name} data is damaged ({error})") from None
             data = decompressor.unused_data if decompressor.eof else b""
-            plain_size += len(plain)
-            refuse_bomb(packed_size, plain_size)
             if plain:
                 yield plain
     if not decompressor.eof:
         raise DamagedStreamError(f"The {name} data is cut short")
-
-
-def unpack_block(name: str, packed: bytes, limit: int) -> bytes | None:
-    """One block inside a trace; None if it is damaged or larger than `limit`."""
-    make, codec_error = _codec(name)
-    decompressor = make()
-    try:
-        plain = decompressor.decompress(packed, limit)
-    except codec_error:
-        return None
-    return plain if decompressor.eof else None

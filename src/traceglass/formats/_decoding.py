@@ -8,25 +8,37 @@ from contextlib import closing, suppress
 
 from traceglass import _native
 from traceglass.formats._builder import Builder
-from traceglass.formats._compression import unpack_block
+from traceglass.formats._compression import Allowance
 from traceglass.formats._input import Input
 from traceglass.model.progress import SIGNAL_CHECK_SECONDS
 
 _BLOCK_BYTES = 4 << 20
 
 
-def make_decoder(name: str, builder: Builder, **options: str) -> _native.Decoder:
-    def unpack(codec: str, packed: bytes) -> bytes | None:
-        return unpack_block(codec, packed, _native.MAX_RECORD_BYTES)
-
-    return _native.make_decoder(name, builder._native, options, unpack)
+def make_decoder(
+    name: str, builder: Builder, source: Input | None = None, /, **options: str
+) -> _native.Decoder:
+    """What the decoder unpacks is counted against `source`."""
+    allowance = source._allowance if source else Allowance()
+    return _native.make_decoder(name, builder._native, options, allowance.unpack_block)
 
 
 def decode(name: str, source: Input, builder: Builder, **options: str) -> None:
-    decoder = make_decoder(name, builder, **options)
+    feed(make_decoder(name, builder, source, **options), source.pieces(), builder)
+
+
+def decode_text(name: str, source: Input, builder: Builder, **options: str) -> None:
+    feed(make_decoder(name, builder, source, **options), source._text(), builder)
+
+
+def decode_lines(name: str, source: Input, builder: Builder, **options: str) -> None:
+    feed(make_decoder(name, builder, source, **options), source._lines(), builder)
+
+
+def feed(decoder: _native.Decoder, pieces: Iterator[bytes], builder: Builder) -> None:
     # Decoders give each thread half a megabyte at a time.
     size = max(_BLOCK_BYTES, builder._threads << 20)
-    with closing(_read_ahead(_in_blocks(source.pieces(), size))) as blocks:
+    with closing(_read_ahead(_in_blocks(pieces, size))) as blocks:
         for block in blocks:
             decoder.feed(block)
     decoder.finish()
@@ -35,7 +47,8 @@ def decode(name: str, source: Input, builder: Builder, **options: str) -> None:
 def decode_seeking(name: str, source: Input, builder: Builder) -> None:
     with source.plain_path().open("rb", buffering=0) as file:
         size = file.seek(0, os.SEEK_END)
-        decoder = make_decoder(name, builder, fd=str(file.fileno()))
+        source._credit_size()
+        decoder = make_decoder(name, builder, source, fd=str(file.fileno()))
         while (share := decoder.advance()) < 1:
             source._progress(f"Reading {source.name}", int(share * size), size)
         decoder.finish()

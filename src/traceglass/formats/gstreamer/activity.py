@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
 # Whichever tracers were on, one of these has a row for each buffer.
 _COUNTED = ("buffer", "scheduletime", "interlatency", "latency", "element_latency", "proctime")
+_QUEUE_NAME = r"^q($|[-_\d])|[-_]q\d*$"  # as the diagnoses have it
 
 
 def element_activity(
@@ -53,6 +54,7 @@ def element_activity(
             joined AS (
                 SELECT element, fps, level, cap, cpu, dropped, held.mean AS wait,
                     level IS NOT NULL OR contains(lower(coalesce(type, element)), 'queue')
+                        OR (type IS NULL AND regexp_matches(element, '{_QUEUE_NAME}', 'i'))
                         AS is_queue,
                     coalesce(work.total / nullif(calls, 0), held.mean) AS time,
                     coalesce(work.longest, held.longest) AS longest,

@@ -8,6 +8,7 @@ from pathlib import Path
 from traceglass.formats._builder import Builder
 from traceglass.formats._decoding import make_decoder
 from traceglass.formats._input import Input
+from traceglass.formats._text import PlainText
 from traceglass.formats.gstreamer.shark import is_shark
 
 _READ_BYTES = 4 << 20
@@ -38,6 +39,7 @@ class _Follower:
         self._path = path
         self._writer: str | None = writer
         self._position = 0
+        self._text = PlainText()
         self._decoder = make_decoder("gstreamer_log", builder)
 
     def poll(self) -> bool:
@@ -50,13 +52,14 @@ class _Follower:
                 file.seek(self._position)
                 while self._position < size and (piece := file.read(_READ_BYTES)):
                     self._position += len(piece)
-                    self._decoder.feed(piece)
+                    self._decoder.feed(self._text.feed(piece))
                 # A shorter file is another run's.
                 return self._writer is not None and file.seek(0, os.SEEK_END) >= self._position
         except OSError:
             return False
 
     def finish(self) -> None:
+        self._decoder.feed(self._text.finish())
         self._decoder.finish()
 
 

@@ -25,6 +25,18 @@ def _start_of(path: Path, size: int) -> bytes | None:
         return None
 
 
+def _text_of(path: Path, source: Input) -> str | None:
+    """The start of another file of the trace; None if it cannot be read."""
+    if _start_of(path, 0) is None:
+        return None
+    content = bytearray()
+    for piece in source._other(path, path.name)._text():
+        content += piece
+        if len(content) >= _MAX_TEXT_BYTES:
+            break
+    return content.decode(errors="replace")
+
+
 def _is_metadata(head: bytes) -> bool:
     return head.startswith(b"/* CTF 1.8 */") and _UUID.encode() in head
 
@@ -63,9 +75,9 @@ def declarations(metadata: str) -> list[str | None]:
     return [_declaration(block) for block in re.split(r"\bevent\s*\{", metadata)[1:]]
 
 
-def _read_metadata(folder: Path | None, builder: Builder) -> str:
-    content = folder and _start_of(folder / "metadata", _MAX_TEXT_BYTES)
-    text = (content or b"").decode(errors="replace")
+def _read_metadata(folder: Path | None, source: Input, builder: Builder) -> str:
+    content = folder and _text_of(folder / "metadata", source)
+    text = content or ""
     lines = declarations(text)
     if not lines or None in lines or not text.rstrip().endswith("};"):
         state = "missing" if content is None else "cut short or damaged" if content else "empty"
@@ -77,11 +89,11 @@ def _read_metadata(folder: Path | None, builder: Builder) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _add_graphs(folder: Path, builder: Builder) -> None:
+def _add_graphs(folder: Path, source: Input, builder: Builder) -> None:
     # Names end in the time of day, so a later picture of a pipeline overrides an earlier one.
     for path in sorted([*folder.glob("graphic/*.dot"), *folder.glob("*.dot")]):
-        text = (_start_of(path, _MAX_TEXT_BYTES) or b"").decode(errors="replace")
-        add_graph(text, path.name, builder)
+        name = path.name.encode(errors="replace").decode()
+        add_graph(_text_of(path, source) or "", name, builder)
 
 
 def read_shark(source: Input, builder: Builder) -> None:
@@ -90,10 +102,10 @@ def read_shark(source: Input, builder: Builder) -> None:
     folder = source.path and source.path.parent
     if source.path and source.is_folder:
         folder = source.path
-        source = Input(folder / "datastream", source.name, source._scratch, source._progress)
+        source = source._other(folder / "datastream", source.name)
     if folder:
-        _add_graphs(folder, builder)
-    decoder = make_decoder("gstshark", builder, events=_read_metadata(folder, builder))
+        _add_graphs(folder, source, builder)
+    decoder = make_decoder("gstshark", builder, events=_read_metadata(folder, source, builder))
     for piece in source.pieces():
         decoder.feed(piece)
     decoder.finish()

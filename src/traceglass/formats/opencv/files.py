@@ -11,14 +11,15 @@ from traceglass.model.errors import InputError
 
 _PACKED = ("", ".gz", ".xz", ".zst", ".bz2")
 _EXTENSION = r"\.txt(?:\.gz|\.xz|\.zst|\.bz2)?"
-_HEADER = re.compile(rb"(?:^|\r)[ \t]*#description: OpenCV trace file\s", re.MULTILINE)
+_HEADER = re.compile(rb"^[ \t]*#description: OpenCV trace file\s", re.MULTILINE)
 _FIRST_LINE = re.compile(rb'\s*(l,\d+,".*",\d+,".*",0x\w+|b(,\d+){4}(,\w+=\d+)*)\s')
 _LISTING = re.compile(rb"#thread file: ([^\r\n\0]{1,1024})")
 _LONGEST_LISTING = 1100
 
 
 def is_trace_file(source: Input) -> bool:
-    return bool(_HEADER.search(source.head, 0, 4096) or _FIRST_LINE.match(source.head, 0, 4096))
+    start = source._text_head[:4096]
+    return bool(_HEADER.search(start) or _FIRST_LINE.match(start))
 
 
 def prefix_of(name: str) -> str:
@@ -31,7 +32,7 @@ def listed_names(pieces: Iterator[bytes]) -> list[str]:
     listed: list[bytes] = []
     rest = b""
     for piece in pieces:
-        lines, _, rest = (rest[-_LONGEST_LISTING:] + piece.replace(b"\r", b"\n")).rpartition(b"\n")
+        lines, _, rest = (rest[-_LONGEST_LISTING:] + piece).rpartition(b"\n")
         listed += _LISTING.findall(lines)
     listed += _LISTING.findall(rest)
     names = (os.fsdecode(re.split(rb"[/\\]", path)[-1].rstrip()) for path in listed)
@@ -62,7 +63,7 @@ def main_file_of(source: Input) -> Path | None:
 
 
 def _has_locations(source: Input) -> bool:
-    return bool(re.search(rb"(?:^|\r)[ \t]*(l,\d|#thread file: )", source.head, re.MULTILINE))
+    return bool(re.search(rb"^[ \t]*(l,\d|#thread file: )", source._text_head, re.MULTILINE))
 
 
 def _peek_at(path: Path) -> Input:
@@ -74,7 +75,7 @@ def companions(path: Path) -> list[Path]:
         source = _peek_at(path)
         if not is_trace_file(source) or not _has_locations(source):
             return []
-        listed = (find_beside(path, name) for name in listed_names(source.pieces()))
+        listed = (find_beside(path, name) for name in listed_names(source._lines()))
         # With the prefixes `run` and `run-123`, the second's main file is named like a thread's.
         others = (each for each in named_after(path) if not _has_locations(_peek_at(each)))
         return [each for each in dict.fromkeys([*listed, *others]) if each and each != path]

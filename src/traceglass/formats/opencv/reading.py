@@ -1,12 +1,14 @@
 """Feeding the files of one process to the native decoder."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 from traceglass import _native
 from traceglass.formats._builder import Builder
 from traceglass.formats._input import Input, damage_of
 from traceglass.formats._registry import companions_of
+from traceglass.formats._text import plain_pieces, plain_text, refusing_endless_lines
 from traceglass.formats.opencv import files
 from traceglass.model.errors import InputError
 
@@ -26,11 +28,11 @@ def read_files(
     """
     if source.is_folder:
         raise InputError("it is a folder; name the main file in it")
-    plain = {source.name: source.plain_path()}
+    plain = {source.name: _plain_path(source)}
     if main := files.main_file_of(source):
         _feed(process.survey, _unpacked([main], source, builder))
     else:
-        threads = _unpacked(_thread_files(source, builder), source, builder)
+        threads = _unpacked(_thread_files(source, plain[source.name], builder), source, builder)
         for name in (name for name, path in threads.items() if not is_fork and _is_bare(path)):
             message = "A thread's file has no regions, because the program did not exit cleanly"
             builder.report("empty_thread_file", "warning", message, place=_printable(name))
@@ -40,8 +42,14 @@ def read_files(
     process.finish()
 
 
-def _thread_files(main: Input, builder: Builder) -> Iterator[Path]:
-    listed = files.listed_names(_pieces(main.plain_path()))
+def _plain_path(source: Input) -> Path:
+    """Each file is read twice."""
+    _ = source.head
+    return source.plain_path() if source._is_stored_plain else source._copy_of(source._lines())
+
+
+def _thread_files(main: Input, content: Path, builder: Builder) -> Iterator[Path]:
+    listed = files.listed_names(_pieces(content))
     found = {name: main.path and files.find_beside(main.path, name) for name in listed}
     for name, path in found.items():
         if path is None:
@@ -58,9 +66,9 @@ def _thread_files(main: Input, builder: Builder) -> Iterator[Path]:
 def _unpacked(paths: Iterable[Path], like: Input, builder: Builder) -> dict[str, Path]:
     plain = {}
     for path in paths:
-        file, place = Input(path, path.name, like._scratch), _printable(path.name)
+        file, place = like._other(path, path.name), _printable(path.name)
         try:
-            plain[path.name] = file.plain_path()
+            plain[path.name] = _plain_path(file)
         except InputError as error:
             message = f"A file of the trace cannot be read: {error}"
             builder.report("unreadable_file", "warning", message, place=place)
@@ -73,7 +81,8 @@ def _unpacked(paths: Iterable[Path], like: Input, builder: Builder) -> dict[str,
 def _is_bare(path: Path) -> bool:
     """OpenCV makes a thread's file at its first region, so one with none has lost them."""
     with path.open("rb") as file:
-        return all(line.startswith(b"#") for line in file.read(4096).splitlines() if line.strip())
+        lines = plain_text(file.read(4096)).splitlines()
+    return all(line.startswith(b"#") for line in lines if line.strip())
 
 
 def _feed(
@@ -94,8 +103,8 @@ def _feed(
 
 def _pieces(path: Path) -> Iterator[bytes]:
     with path.open("rb", buffering=0) as file:
-        while piece := file.read(_PIECE_BYTES):
-            yield piece
+        pieces = plain_pieces(iter(partial(file.read, _PIECE_BYTES), b""))
+        yield from refusing_endless_lines(pieces, allows_holes=True)
 
 
 def _printable(name: str) -> str:

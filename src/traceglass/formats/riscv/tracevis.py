@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from traceglass import _native
-from traceglass.formats._compression import unpack_block
 from traceglass.formats._input import Input, damage_of
 from traceglass.formats.riscv.options import open_elf
 from traceglass.model.diagnostics import Diagnostic
@@ -35,6 +34,7 @@ def _convert_one(
     source = Input(None if trace == "-" else Path(trace), trace, Path(tempfile.gettempdir()))
     if source.is_folder:
         raise InputError("it is a folder; give the logs in it")
+    source._allowance.credit(os.fstat(elf_fd).st_size)
     writer = _native.TracevisWriter(
         elf_fd,
         os.fsencode(trace),
@@ -43,9 +43,9 @@ def _convert_one(
         style.label_by_pc,
         style.text,
         min(os.cpu_count() or 1, _MAX_THREADS),
-        lambda codec, packed: unpack_block(codec, packed, _native.MAX_RECORD_BYTES),
+        source._allowance.unpack_block,
     )
-    for piece in source.pieces():
+    for piece in source._lines():
         yield writer.feed(piece).data
     yield writer.finish().data
     for code, count, message, place in writer.warnings():
