@@ -45,8 +45,9 @@ def identifier(name: str) -> str:
 
 def file_pattern(path: Path) -> str:
     """DuckDB takes a path for a glob, and a folder may well be called `run[1]`."""
-    pattern, count = re.subn(r"[*?\[]", r"[\g<0>]", str(path))
-    return pattern.replace("\\", "?") if count else pattern  # in a glob it separates folders
+    if "\\" in str(path):  # a glob is split there, and DuckDB then falls back on the plain path
+        return str(path)
+    return re.sub(r"[*?\[]", r"[\g<0>]", str(path))
 
 
 def files_of(table: Table, paths: Sequence[Path]) -> str:
