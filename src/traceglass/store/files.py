@@ -90,7 +90,7 @@ class OpenFiles:
         return self._open.get(path, map_file)
 
     def row_group_sizes(self, path: Path) -> list[int]:
-        metadata = self._parquet(path)[0].metadata
+        metadata = self._parquet(path)[1]
         return [metadata.row_group(index).num_rows for index in range(metadata.num_row_groups)]
 
     def row_group(
@@ -101,15 +101,18 @@ class OpenFiles:
         convert: Callable[[pa.Table], _Value],
     ) -> _Value:
         def read() -> _Value:
-            file, lock = self._parquet(path)
-            with reading(path), lock:
-                return convert(file.read_row_group(index, list(columns), use_threads=False))
+            # A reader of its own, since neighbouring tracks share a file and are decoded at once.
+            file, metadata = self._parquet(path)
+            with reading(path):
+                reader = pq.ParquetFile(file, metadata=metadata, pre_buffer=False)
+                return convert(reader.read_row_group(index, list(columns), use_threads=False))
 
         return self._decoded.get((path, index, columns), read)
 
-    def _parquet(self, path: Path) -> tuple[pq.ParquetFile, threading.Lock]:
-        def open_file() -> tuple[pq.ParquetFile, threading.Lock]:
+    def _parquet(self, path: Path) -> tuple[pa.NativeFile, pq.FileMetaData]:
+        def open_file() -> tuple[pa.NativeFile, pq.FileMetaData]:
             with reading(path):
-                return pq.ParquetFile(path, pre_buffer=False), threading.Lock()
+                file = pa.OSFile(str(path))
+                return file, pq.read_metadata(file)
 
         return self._open.get(path, open_file)
