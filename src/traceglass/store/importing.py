@@ -91,7 +91,7 @@ class Import:
         self._scratch.mkdir()
         label = self._label = str(path) if path else "standard input"
         name = (path.absolute().name if path else None) or label
-        self._add(self._input(path, name), label, follow)
+        self._add(Input(path, name, self._scratch, self._progress, self._options), label, follow)
         if self._skipped and self._last:
             # What a folder's other files were is known only now, so the last tail is made anew.
             index, builder, writer = self._last
@@ -125,9 +125,6 @@ class Import:
             )
         write_manifest(self._store, self.sources)
 
-    def _input(self, path: Path | None, name: str) -> Input:
-        return Input(path, name, self._scratch, self._progress, self._options)
-
     def _add(self, source: Input, label: str, follow: bool) -> None:
         with _naming(label, source):
             found = None if is_archive(source) else detect_format(source)
@@ -138,16 +135,17 @@ class Import:
                 self._skipped += extract(source, folder)
                 if is_store(folder):
                     return self._add_store(folder, label)
-                source = self._input(folder, source.name)
+                source = source._other(folder, source.name, is_extracted=True)
                 if found := detect_format(source):
                     return self._read(self._format or found, source, label, follow=False)
             elif not source.is_folder:
                 if not self._format:
                     raise _unrecognised(source)
                 return self._read(self._format, source, label, follow)
-        return self._add_folder(source.plain_path(), label, follow)
+        return self._add_folder(source, label, follow)
 
-    def _add_folder(self, folder: Path, label: str, follow: bool) -> None:
+    def _add_folder(self, parent: Input, label: str, follow: bool) -> None:
+        folder = parent.plain_path()
         before, problems = len(self.sources), []
         try:
             entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
@@ -162,8 +160,8 @@ class Import:
                 if not (path.is_file() or (path.is_dir() and not path.is_symlink())):
                     raise InputError(f"{inner_label}: it is neither a file nor a folder of traces")
                 name = inner_label.removeprefix(f"{self._label}/")
-                source = self._input(path, name)
-                if self._scratch in folder.parents and path.is_file() and is_archive(source):
+                source = parent._other(path, name)
+                if source._is_extracted and path.is_file() and is_archive(source):
                     raise InputError(f"{inner_label}: an archive inside an archive is not unpacked")
                 self._add(source, inner_label, follow)
             except InputError as error:
