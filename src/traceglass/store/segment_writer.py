@@ -18,7 +18,7 @@ from traceglass.model.tables import TILE_ROOTS, Column, Table
 from traceglass.store import arrays
 from traceglass.store.manifest import Segment, part_file, tiles_file
 
-_FEW_VALUES = ("site", "depth", "parent_distance", "cycles")
+_FEW_VALUES = ("site", "parent_distance", "cycles")
 _MOSTLY_REPEATED = ("track_id", "child_dur", "extra_rows")  # zstd alone does best on these
 _SEARCHED_BY = ("id", "track_id", "ts", "from_id", "to_id", "from_ts", "to_ts")
 _WRITEBACK_BYTES = 1 << 20
