@@ -1,0 +1,92 @@
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from traceglass.cli.opening import opened
+from traceglass.cli.options import DEFAULT_READING, Overwrite, Reading, Traces
+from traceglass.model.errors import UsageError
+from traceglass.model.paths import user_path
+from traceglass.model.text import printable
+
+_Repeatable = Annotated[list[str] | None, Parameter(json_list=False)]
+_LARGEST_FOR_CHROME = 256 << 20
+
+
+def export(
+    *traces: Traces,
+    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+    to: str | None = None,
+    name: _Repeatable = None,
+    min_duration: str | None = None,
+    table: _Repeatable = None,
+    split: bool = False,
+    max_size: str | None = None,
+    overwrite: Overwrite = False,
+    reading: Reading = DEFAULT_READING,
+) -> None:
+    """Convert traces for another tool, and say what its format cannot hold.
+
+    ```
+    traceglass export run.tgr -o run.pftrace
+    traceglass export trace.dat --to ctf -o kernel-ctf
+    traceglass export game.prof --min-duration 100us --split -o game.json.gz
+    ```
+
+    Args:
+        output: Its extension tells the format: .json, .pftrace, .ctf, .prof, .folded,
+            .speedscope.json, .parquet or .csv; add .gz to pack it. By default the trace's name,
+            in the current folder.
+        to: chrome-json, perfetto, ctf, easy_profiler, folded, speedscope, parquet or csv. Without
+            their extension, the last two give a folder of all tables.
+        name: Keep what has this name (* is any text). Repeatable.
+        min_duration: Keep spans that last at least this long, such as 50us.
+        table: Keep only this table, such as spans, counters or samples. Repeatable.
+        split: Write Chrome JSON in parts that chrome://tracing can open, each a stretch of time.
+        max_size: Split into parts of at most this size before packing; by default 200MB.
+    """
+    from traceglass.cli.progress import progress_bar
+    from traceglass.export import Export
+
+    job = Export(
+        user_path(output or _named_after(traces, to)),
+        to=to,
+        names=name or (),
+        min_duration=min_duration or 0,
+        tables=table or (),
+        split=split if max_size is None else max_size,
+        overwrite=overwrite,
+        inputs=[user_path(each) for each in (*traces, reading.elf) if each and each != "-"],
+    )
+    with opened(traces, reading) as session, progress_bar() as progress:
+        exported = job.write(session.timeline, progress)
+    if exported.omissions:
+        _say(f"{job.target.title} could not hold everything as it was:")
+    for omission in exported.omissions:
+        _say(f"  {omission}")
+    first, *more = files = exported.files
+    size = sum(
+        f.stat().st_size for each in files for f in (each.iterdir() if each.is_dir() else [each])
+    )
+    what = f"{len(files)} parts, {first} to {more[-1]}" if more else first
+    _say(f"Wrote {what} ({size / 1e6:.1f} MB).")
+    if job.target.name == "chrome-json" and not more and size > _LARGEST_FOR_CHROME:
+        _say("That is too large for chrome://tracing; --split writes parts that it opens.")
+
+
+def _named_after(traces: Sequence[str], to: str | None) -> Path:
+    from traceglass.export.targets import target_named
+
+    if to is None or len(traces) != 1 or traces[0] == "-":
+        raise UsageError(
+            "give the traces, and name the output: traceglass export TRACE -o NAME.json"
+        )
+    name = re.sub(r"\.(gz|xz|zst|bz2)$", "", Path(traces[0]).resolve().name)
+    return Path(Path(name).stem + target_named(to).suffixes[0])
+
+
+def _say(text: str) -> None:
+    print(printable(text), file=sys.stderr)
