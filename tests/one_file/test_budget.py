@@ -117,3 +117,24 @@ def test_more_tracks_than_fit_are_refused(budget, tmp_path):
     trace = write(tmp_path / "trace.json", events + [span("a", 0, 1, tid=n) for n in range(1000)])
     with pytest.raises(tg.UsageError, match=r"too small for 1,001 tracks.*--track"):
         report(trace, tmp_path / "report.html", budget)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_budget_and_any_stretch_of_time_give_a_file_that_fits(dense, budget, tmp_path, seed):
+    chance = random.Random(seed)
+    size, start = budget - chance.randrange(ROOM * 3 // 4), chance.randrange(1000)
+    notes = report(dense, tmp_path / "report.html", size, start=f"{start}ms", end="2900ms")
+    assert (tmp_path / "report.html").stat().st_size <= size
+    busy, quiet = 10 * (2900 - start), len([n for n in range(29) if 100 * n >= start])
+    assert any(f" of {busy + quiet:,} spans" in note for note in notes)
+
+
+def test_the_folder_of_a_skipped_file_stays_private(tmp_path):
+    folder = tmp_path / "my private runs" / "10:20:37"
+    folder.mkdir(parents=True)
+    write(folder / "trace.json", [span("a", 0, 1)])
+    write(folder / "other.json", {"no": "events"})
+    report(folder, tmp_path / "report.html")
+    content = all_bytes(tmp_path / "report.html")
+    assert b"other.json" in content
+    assert b"private runs" not in content

@@ -171,8 +171,11 @@ def write_html(
 ) -> list[str]:
     """Writes the file whole or not at all. Gives a sentence for each thing that it leaves out."""
     size, timeline, pack = _parse_size(max_size), session.timeline, Pack()
-    trace = replies.description(timeline) | {"live": False}
-    title = trace["title"] = title or trace["title"]
+    trace = replies.description(timeline)
+    title = title or str(trace["title"])
+    trace |= {"title": title, "live": False}
+    for diagnostic in trace["diagnostics"]:
+        diagnostic["message"] = notes.without_folders(diagnostic["message"])
     page = Page(title, [])
     if (room := page.room_within(size)) < _LEAST_ROOM:
         raise UsageError(

@@ -1,12 +1,12 @@
 """What the viewer's panels ask about the whole trace, the most useful first."""
 
-import re
 import time
 from contextlib import suppress
 from typing import Any, get_args
 
 from traceglass.model.errors import UsageError
 from traceglass.server.one_file.answers import Answers
+from traceglass.server.one_file.notes import without_folders
 from traceglass.server.one_file.packing import deflate_json
 from traceglass.store.timeline import Timeline
 
@@ -20,10 +20,6 @@ _MOST_NAMES, _MOST_FRAMES, _MOST_FUNCTIONS, _MOST_VALUES = 40, 10, 40, 100
 _ROWS_READ_FOR_A_PANEL = 5_000_000
 _PLOTS_POLL_SECONDS = 0.02
 _TREES = {"top-down": "the call tree", "flat": "the totals", "bottom-up": "the bottom-up tree"}
-
-
-def _without_folders(text: str | None) -> str | None:
-    return text and re.sub(r"(?<![\w.])/(?:[^/\n\"':]+/)+", "", text)
 
 
 class Questions:
@@ -147,7 +143,7 @@ class Questions:
             elif not plot["ready"] or self._keep(
                 what, "plots/draw", limit=limit, known_as=key, **given
             ):
-                texts = {name: _without_folders(plot[name]) for name in ("origin", "error")}
+                texts = {n: plot[n] and without_folders(plot[n]) for n in ("origin", "error")}
                 kept.append(plot | texts | key)
             else:
                 self._answers.left_out[what] = None
@@ -169,7 +165,7 @@ class Questions:
                 break
             self._keep(what, "values", track=track, layer=layer.layer.name)
             rows += layer.count
-        if not lines and self._affordable(what, "spans", 1):
+        if not lines and (not self._rows("spans") or self._affordable(what, "spans", 1)):
             choices = self._keep(what, "value-choices") or {"arguments": []}
             for argument in choices["arguments"][:1]:
                 self._keep(what, "values", argument=argument, span=choices["name"])

@@ -194,9 +194,11 @@ class Sheets:
                 selected += [f"{shown} AS {identifier('=' + name)}"]
         rows = self._query(
             f"""SELECT {", ".join(selected)}, {" OR ".join(long_ones)} AS is_cut
-            FROM (FROM {identifier(table)} WHERE id IN (FROM wanted)) t
-            ORDER BY track_id, ts, id""",
+            FROM (FROM wanted POSITIONAL JOIN places) w(id, place)
+            LEFT JOIN (FROM {identifier(table)} WHERE id IN (FROM wanted)) t ON t.id = w.id
+            ORDER BY w.place""",
             wanted=ids,
+            places=np.arange(len(ids)),
         )
         self._add(f"(fields of {table})", rows)
 
