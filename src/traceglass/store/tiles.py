@@ -4,6 +4,7 @@ import json
 import math
 import struct
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
@@ -191,14 +192,17 @@ class Tiles:
 
     def overview(self, bins: int) -> list[float]:
         counts = np.zeros(bins)
+        roots = defaultdict(list)  # by file, which may hold the trees of thousands of tracks
         for layer in (layer for layers in self.layers.values() for layer in layers.values()):
-            start, end = map(self._sources[layer.source_id].clock.first_tick_from, self._range)
             for tree in layer.trees:
-                with reading(tree.tiles):
-                    file = self._files.tiles(tree.tiles)
-                    layer.reader.count_starts(
-                        file, tree.root, _clamped(start), _clamped(end), counts
-                    )
+                roots[tree.tiles, layer.source_id, layer.reader].append(tree.root)
+        for (path, source_id, reader), own in roots.items():
+            clock = self._sources[source_id].clock
+            start, end = (_clamped(clock.first_tick_from(time)) for time in self._range)
+            with reading(path):
+                file = self._files.tiles(path)
+                for root in own:
+                    reader.count_starts(file, root, start, end, counts)
         return [round(count, 2) for count in counts.tolist()]
 
     def _list_site_groups(self, source_id: int) -> list[tuple[int, Path, int]]:
