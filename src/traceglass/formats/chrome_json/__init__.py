@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from traceglass.formats._decoding import decode
+from traceglass.formats._decoding import decode_text
 from traceglass.formats._format import Format
 from traceglass.formats._input import Input
 
@@ -14,14 +14,15 @@ _ANY_JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
 
 
 def _detect(source: Input) -> float:
-    if _SIGNS.search(source.head) or _EMPTY_ARRAY.fullmatch(source.head):
+    if _SIGNS.search(source._text_head) or _EMPTY_ARRAY.fullmatch(source._text_head):
         return 0.7
-    return 0.1 if _ANY_JSON.match(source.head) else 0
+    return 0.1 if _ANY_JSON.match(source._text_head) else 0
 
 
 FORMAT = Format(
     name="chrome-json",
     description="Chrome trace event JSON",
     detect=_detect,
-    read=partial(decode, "chrome-json"),
+    read=partial(decode_text, "chrome-json"),
+    version=2,
 )

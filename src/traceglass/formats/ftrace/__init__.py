@@ -1,14 +1,14 @@
 """Linux kernel traces; see docs/kernel.md. The decoders are in native/core/formats/ftrace."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from traceglass.formats._builder import Builder
-from traceglass.formats._compression import DamagedStreamError, decompress
-from traceglass.formats._decoding import decode, decode_seeking, make_decoder
+from traceglass.formats._decoding import decode_lines, decode_seeking, feed, make_decoder
 from traceglass.formats._format import Format, Query
-from traceglass.formats._input import Input
+from traceglass.formats._input import Input, without_start
+from traceglass.formats._text import plain_pieces
 from traceglass.model.findings import Finding
 from traceglass.model.pages import Page
 
@@ -18,19 +18,19 @@ _SYSTRACE = rb'Android System Trace|<script class="trace-data"|linuxPerfData|sys
 _PACKED_ATRACE = rb"(capturing trace.{0,20}\n)?TRACE:\r?\n(?=x[\x01\x5e\x9c\xda])"
 _HEADER = rb"(?m)^(\[[ \d.]+\] )?(# tracer: \w|cpus=\d+\r?$|Dumping ftrace buffer)"
 _EVENT = (
-    rb"-\d+ +(\([ \d-]+\) +)?(\[\d+\] +([\w.]{4,7} +)?|\d+[a-zA-Z.][\w.]{3,6} +)\d[\d.]*(us.?)?: "
+    rb"-\d+ +(\([ \d-]+\) +)?(\[\d+\] +([\w.]{4,7} +)?|\d+[a-zA-Z.][\w.]{3,6} +)\d[\d.,]*(us.?)?: "
     rb"| \d+\) [^\n]{0,60}\| +[\w.]+\(\)( \{|;)"
 )
 
 
 def _is_page(source: Input) -> bool:
-    return bool(re.match(_PAGE, source.head))
+    return bool(re.match(_PAGE, source._text_head))
 
 
 def _detect(source: Input) -> float:
-    head = source.head
-    if head.startswith(_MAGIC) or re.match(_PACKED_ATRACE, head):
+    if source.head.startswith(_MAGIC) or re.match(_PACKED_ATRACE, source.head):
         return 1
+    head = source._text_head
     if _is_page(source):
         return 0.9 if re.search(_SYSTRACE, head) else 0.05
     if re.match(rb'\s*\{\s*"', head):  # Chrome's JSON may quote a kernel trace
@@ -41,29 +41,16 @@ def _detect(source: Input) -> float:
     return 0.05 if re.match(rb"(<\d>)?\[ *\d+\.\d{6}\]", head) else 0
 
 
-def _without_start(pieces: Iterator[bytes], size: int) -> Iterator[bytes]:
-    for piece in pieces:
-        yield piece[size:]
-        size = max(size - len(piece), 0)
-
-
 def _read(source: Input, builder: Builder) -> None:
-    packed = re.match(_PACKED_ATRACE, source.head)
     if source.head.startswith(_MAGIC):
-        return decode_seeking("ftrace-dat", source, builder)
-    if packed:  # by atrace -z
-        decoder = make_decoder("ftrace-text", builder)
-        pieces = decompress("zlib", _without_start(source.pieces(), packed.end()))
+        decode_seeking("ftrace-dat", source, builder)
+    elif packed := re.match(_PACKED_ATRACE, source.head):  # by atrace -z
+        text = source._unpacked("zlib", without_start(source.pieces(), packed.end()))
+        feed(make_decoder("ftrace-text", builder), plain_pieces(text), builder)
     elif _is_page(source):
-        decoder, pieces = make_decoder("ftrace-text", builder, html=""), source.pieces()
+        decode_lines("ftrace-text", source, builder, html="")
     else:
-        return decode("ftrace-text", source, builder)
-    try:
-        for piece in pieces:
-            decoder.feed(piece)
-    except DamagedStreamError as damage:
-        builder.report("damaged_compression", "warning", f"{damage}; what came before was read")
-    return decoder.finish()
+        decode_lines("ftrace-text", source, builder)
 
 
 def _make_views(rows: Callable[[str], list[tuple[Any, ...]]]) -> str:
@@ -89,6 +76,7 @@ FORMAT = Format(
     description="Linux kernel trace: trace.dat, ftrace or trace-cmd text, Android systrace",
     detect=_detect,
     read=_read,
+    version=2,
     make_views=_make_views,
     tables=("kernel_events",),
     diagnose=_diagnose,

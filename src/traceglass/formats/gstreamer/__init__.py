@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from traceglass.formats._builder import Builder
-from traceglass.formats._decoding import decode
+from traceglass.formats._decoding import decode_lines
 from traceglass.formats._format import Format, Query
 from traceglass.formats._input import Input
 from traceglass.formats.gstreamer.activity import element_activity
@@ -18,7 +18,7 @@ from traceglass.formats.gstreamer.views import VIEWS
 from traceglass.model.findings import Finding
 from traceglass.model.pages import Page
 
-_CLOCK_TIME = rb"\d:\d\d:\d\d\.\d{9}\s"
+_CLOCK_TIME = rb"\d:\d\d:\d\d[.,]\d{9}\s"
 _LOG_LINE = (
     rb"GStreamer\+\w+.{0,16}" + _CLOCK_TIME + rb"|" + _CLOCK_TIME + rb".{1,40}(0x|\s0000)[\da-fA-F]"
     rb".{1,40}(ERROR|WARN|FIXME|INFO|DEBUG|LOG|TRACE)"
@@ -29,14 +29,14 @@ def _detect(source: Input) -> float:
     if is_shark(source):
         return 1
     # Other formats may quote such a line, and they know their own start.
-    return 0.6 if re.search(_LOG_LINE, source.head) else 0
+    return 0.6 if re.search(_LOG_LINE, source._text_head) else 0
 
 
 def _read(source: Input, builder: Builder) -> None:
     if is_shark(source):
         read_shark(source, builder)
     else:
-        decode("gstreamer_log", source, builder)
+        decode_lines("gstreamer_log", source, builder)
 
 
 def _diagnose(query: Query, source_id: int) -> Iterable[Finding]:

@@ -46,6 +46,7 @@ FORMAT = Format(
     description="traceglass recording (.tgr)",
     detect=lambda source: float(source.head.startswith(_MAGIC)),
     read=partial(decode, "recording"),
+    version=2,
     views=_VIEWS,
     span_figures=True,
     closes_spans=True,
