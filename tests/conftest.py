@@ -30,14 +30,6 @@ def _own_cache(tmp_path_factory):
         yield
 
 
-@pytest.fixture(autouse=True, scope="module")
-def _small_cache(_own_cache, tmp_path_factory):
-    """Each import weighs every entry of the cache, and the tests make thousands."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TRACEGLASS_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
-        yield
-
-
 @pytest.fixture(scope="session")
 def demo_of(tmp_path_factory):
     """Gives the example of a family, made once. Do not change it."""

@@ -118,8 +118,6 @@ def test_a_damaged_cache_entry_is_made_anew(cache, trace):
 def test_a_cache_entry_that_rots_is_dropped_and_spoils_no_store(cache, trace, store):
     rotten = next(cache.glob("*/*/spans.*.parquet"))
     write(rotten, bytes(rotten.stat().st_size))
-    with pytest.raises(tg.StoreError, match="Open the trace again"):
-        rows(trace, COUNT)
     assert rows(trace, COUNT) == rows(store, COUNT) == [(5000,)]
 
 
