@@ -35,13 +35,15 @@ class Track(NamedTuple):
 
     @property
     def number(self) -> int | None:
-        return {"process": self.pid, "thread": self.tid, "task": self.tid}.get(self.kind, self.cpu)
+        if self.kind in ("thread", "task"):
+            return self.tid
+        return self.pid if self.kind == "process" else self.cpu
 
     @property
     def label(self) -> str:
-        name = self.name or self.kind
+        name, number = self.name or self.kind, self.number
         is_numbered = self.name and self.kind in ("cpu", "task")  # "CPU 3", "bash-412"
-        return name if self.number is None or is_numbered else f"{name} {self.number}"
+        return name if number is None or is_numbered else f"{name} {number}"
 
     def matches(self, pattern: str) -> bool:
         name = (self.name or "").casefold()

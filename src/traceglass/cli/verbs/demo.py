@@ -1,6 +1,3 @@
-import tempfile
-from pathlib import Path
-
 from traceglass.cli.opening import opened, serve
 from traceglass.cli.options import DEFAULT_READING, DEFAULT_SERVING, Reading, Serving
 
@@ -23,9 +20,11 @@ def demo(
         family: python, chrome, gstreamer, easy_profiler, opencv, kernel or riscv.
     """
     from traceglass.demos import make_demo
+    from traceglass.store.staging import temporary_folder
 
-    with tempfile.TemporaryDirectory(prefix="traceglass-demo-") as name:
-        folder = Path(name)
-        with opened([str(make_demo(family, folder))], reading, workspace=folder) as session:
-            session.add_source_folders(folder.glob("sources"))
-            serve(session, serving)
+    with (
+        temporary_folder() as folder,
+        opened([str(make_demo(family, folder))], reading, workspace=folder) as session,
+    ):
+        session.add_source_folders(folder.glob("sources"))
+        serve(session, serving)
