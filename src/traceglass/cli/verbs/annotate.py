@@ -23,7 +23,7 @@ def annotate(
 
     ```
     traceglass annotate --elf app.elf trace_core_*.log
-    traceglass annotate --elf app.elf trace_core_*.log --function fir --show source
+    traceglass annotate --elf app.elf trace_core_*.log --function filter --show source
     ```
 
     Args:

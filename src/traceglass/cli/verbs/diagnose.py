@@ -21,8 +21,8 @@ def diagnose(
 
     ```
     traceglass diagnose run.tgr
-    traceglass diagnose gstshark_2026-03-01_10:20:37/
-    traceglass diagnose trace.log --start 5s --format json
+    traceglass diagnose pipeline.tgr
+    traceglass diagnose trace.json.gz --start 5s --format json
     ```
     """
     from traceglass.analysis.diagnose import diagnose as find

@@ -50,7 +50,7 @@ def diverge(
 
     ```
     traceglass diverge --elf app.elf trace_core_00_0.log pe0.log
-    traceglass diverge --elf app.elf rtl/ gvsoc/ --start enter:main
+    traceglass diverge --elf app.elf rtl/ gvsoc/ --start enter:filter
     ```
 
     Args:

@@ -21,7 +21,7 @@ def loops(
 
     ```
     traceglass loops run.tgr
-    traceglass loops OpenCVTrace.txt --start 1s --end 2s --format json
+    traceglass loops OpenCVTrace.txt --start 100ms --end 200ms --format json
     ```
 
     Args:

@@ -40,7 +40,7 @@ def plot(
     ```
     traceglass plot trace.dat --plot-max kmalloc:bytes_req
     traceglass plot trace.dat --plot-latency sched_waking:pid,sched_switch:next_pid
-    traceglass plot trace.json --plugin my_plots.py --start 2s --end 3s --format json
+    traceglass plot game.json --plugin my_plots.py --start 2s --end 3s --format json
     ```
     """
     from traceglass.model.tracks import select_tracks

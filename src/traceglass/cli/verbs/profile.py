@@ -22,7 +22,7 @@ def profile(
 
     ```
     traceglass profile --elf app.elf trace_core_*.log
-    traceglass profile --elf app.elf trace_core_*.log --by line --start enter:main
+    traceglass profile --elf app.elf trace_core_*.log --by line --start enter:filter
     traceglass profile spike.log --by mnemonic
     ```
 
