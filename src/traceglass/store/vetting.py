@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from tempfile import gettempdir
 from typing import Any, cast
 
 import pyarrow.parquet as pq
@@ -46,7 +45,7 @@ _MOST_SMALL_ROWS_IN_A_BYTE = 100
 def _built_in_tables() -> dict[str, Table]:
     return {
         name: Table(name, tuple(Column(*cast(Any, c)) for c in columns), cast(Any, drawing))
-        for name, columns, drawing in Builder(Path(gettempdir()), 1)._native.tables()
+        for name, columns, drawing in Builder(Path(), 1)._native.tables()
     }
 
 
