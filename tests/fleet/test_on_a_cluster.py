@@ -8,6 +8,7 @@ import signal
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 from support import event, rows, span, write
 
@@ -97,12 +98,17 @@ def test_findings_are_grouped(fleet, farm):
     assert "(3 of 3 traces)" in fleet("diagnose", farm[0] / "[012].json", output="table")
 
 
-def test_import_keeps_stores_that_are_up_to_date_and_replaces_only_its_own(fleet, tmp_path):
+def test_import_keeps_stores_that_are_up_to_date_and_replaces_only_its_own(
+    fleet, cluster, tmp_path
+):
     for device in "ab":
         (tmp_path / "in" / device).mkdir(parents=True)
         write(tmp_path / "in" / device / "run.json", [span(device, 0, 1)])
     fleet("import", "in/**", "-o", "out")
     write(tmp_path / "in/a/run.json", [span("a", 0, 1), span("new", 1, 1)])
+    for worker in cluster.workers:  # what is up to date must not depend on who made it
+        for child in psutil.Process(worker.pid).children():
+            child.kill()
     fleet("import", "in/**", "-o", "out")
     assert "2 traces done, 1 by an earlier run." in fleet.said
     assert fleet("query", "out/**", COUNT) == [
@@ -188,5 +194,5 @@ def test_a_lost_worker_costs_no_result(fleet, cluster, farm, tmp_path):
 
         write(tmp_path / "last", "hazard hang")
         pool.submit(kill_the_worker_of, "last")
-        assert len(fleet("query", "*", COUNT, "--wait", "5")) == 7
-        assert "failed: last: there was no worker for 5 s" in fleet.said
+        assert len(fleet("query", "*", COUNT, "--wait", "1")) == 7
+        assert "failed: last: there was no worker for 1 s" in fleet.said

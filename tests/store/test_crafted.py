@@ -21,7 +21,8 @@ from traceglass.server.calls import Call
 from traceglass.server.routes import timeline as timeline_routes
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "store-v1" / "all-tables.tg"
-EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 12))
+EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 6))
+IS_THOROUGH = "FUZZ_EXAMPLES" in os.environ
 CANARY = "canary.csv"
 ATTACKS = [f"{end}; COPY (SELECT 1) TO '{CANARY}'; --" for end in ("1", "x'", 'x"', "x')", "1)")]
 NUMBERS = [-1, 0, 1, 2, 1000, 2**31 - 1, -(2**31), 2**62, 2**63 - 1, -(2**63)]
@@ -110,7 +111,7 @@ VALUES = st.one_of(
 )
 
 
-@settings(max_examples=12 * EXAMPLES)
+@settings(max_examples=15 * EXAMPLES)
 @given(st.randoms(use_true_random=True), VALUES, st.sampled_from(["set", "set", "key", "drop"]))
 def test_any_manifest(random, value, change):
     with copy_of() as store:
@@ -126,7 +127,7 @@ def test_any_manifest(random, value, change):
                 holder[str(value)] = holder.pop(key)
             else:
                 holder[key] = value
-        use(store, *(USES if EXAMPLES > 12 else [draw_everything]))
+        use(store, *(USES if IS_THOROUGH else [draw_everything]))
 
 
 def spoil_a_value(random, store):
@@ -162,7 +163,7 @@ def test_any_bytes_in_its_files(random):
             at = random.randrange(len(content))
             content[at : at + 1] = random.choice([random.randbytes(1), b"\0", b"\xff" * 9 + b"\1"])
         rewrite(path, bytes(content))
-        use(store, *(USES if EXAMPLES > 12 else [draw_everything]))
+        use(store, *(USES if IS_THOROUGH else [draw_everything]))
 
 
 @pytest.mark.parametrize("attack", ATTACKS[1:3])

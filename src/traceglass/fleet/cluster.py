@@ -202,7 +202,7 @@ def connected(scheduler: str | None, workers: int, patience: float) -> Iterator[
         stack.enter_context(_quiet())
         try:
             address = scheduler or _start_local(stack, workers)
-            client = Client(address, timeout=max(patience, 1), set_as_default=False)
+            client = Client(address, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             if scheduler is None:
                 raise UsageError(f"the local cluster did not start: {error}") from None

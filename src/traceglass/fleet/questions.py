@@ -69,7 +69,10 @@ class Import(Question):
             return super().of_trace(trace, options, run_id)
         target = user_path(self.output) / f"{trace.relative.removesuffix('.tg')}.tg"
         # A store notes which trace it is of and in what state, so no other store is replaced.
-        state = cache.digest((trace.version, replace(options, threads=None)))
+        elf = options.reader.elf and cache.content_key(options.reader.elf)
+        state = cache.digest(
+            (trace.version, options.selection, options.input_format, options.reader, elf)
+        )
         origin = {"trace": cache.digest((trace.url and trace.label, trace.path)), "state": state}
         earlier = None
         with suppress(Exception):  # absent, damaged or not ours

@@ -63,7 +63,7 @@ class Running:
     """Give up on a trace after this many seconds."""
 
     wait: Annotated[float, Parameter(validator=_POSITIVE)] = 60
-    """How many seconds to wait for the scheduler, or for a worker when none is left."""
+    """How many seconds to wait for a worker when there is none."""
 
     fresh: bool = False
     """Use no answer of an earlier run."""
