@@ -1,6 +1,6 @@
 import pytest
 from gstreamer import simulation as sim
-from gstreamer.writers import dot, shark_records, write_ctf
+from gstreamer.writers import dot, shark_records, write_ctf, write_run
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -76,6 +76,13 @@ def test_three_elements_with_the_legend_inside(tmp_path):
     curve = max(page.paths, key=len)
     assert curve[0][0] < entry.left
     assert entry.bottom < min(y for _, y in curve)
+
+
+def test_a_queue_that_only_its_name_marks_is_not_called_busy(tmp_path):
+    nodes = [sim.source(), sim.queue("q_in"), sim.element("detect", 50), sim.sink()]
+    made = report(write_run(sim.Simulation(nodes, buffers=40), "latency", tmp_path))
+    assert made.titles == ["Pipeline", "Latency", "Findings"]
+    assert "busy: detect" in made.pages[0].texts
 
 
 def test_a_hundred_elements(tmp_path):
