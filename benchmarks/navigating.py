@@ -25,11 +25,11 @@ CLOSEST_NS = 100_000
 TRACKS_HEIGHT = 775  # in the Perfetto UI
 TURN_THE_WHEEL = """async (turns) => {
   const times = [];
-  const target = document.elementFromPoint(950, 400);
   for (const turn of turns) {
     times.push(await new Promise(requestAnimationFrame));
     const at = { clientX: 950, clientY: 400, bubbles: true, cancelable: true };
-    target.dispatchEvent(new WheelEvent("wheel", { ...at, ...turn }));
+    // Found anew each time, since a viewer may replace its elements as it draws.
+    document.elementFromPoint(950, 400).dispatchEvent(new WheelEvent("wheel", { ...at, ...turn }));
   }
   return times;
 }"""
