@@ -1,4 +1,4 @@
-"""Starts the real `traceglass view` and a real Chromium, and drives the page as a user would.
+"""Starts the real server and a real Chromium, and drives the page as a user would.
 
 Another test folder gets these with `from viewer.fixtures import serve, view` in its conftest.py.
 """
@@ -6,6 +6,7 @@ Another test folder gets these with `from viewer.fixtures import serve, view` in
 import json
 import re
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import urljoin
 
@@ -13,6 +14,11 @@ import pytest
 from playwright.sync_api import expect
 from support import TRACEGLASS, write
 
+from traceglass.plots._choices import Choices
+from traceglass.server.viewer import Viewer as Server
+from traceglass.store.session import OpenOptions, Session
+
+VIEWPORT = {"width": 1240, "height": 800}
 PATIENCE_MS = 20_000
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -37,13 +43,21 @@ class Viewer:
         self.page = page
         self.server = server
         self.errors = []
-        page.on("console", lambda line: line.type == "error" and self.errors.append(line.text))
-        page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self._listeners = {
+            "console": lambda line: line.type == "error" and self.errors.append(line.text),
+            "pageerror": lambda error: self.errors.append(str(error)),
+        }
+        for event, listener in self._listeners.items():
+            page.on(event, listener)
         self.tooltip = page.get_by_role("tooltip")
         self.panel = page.get_by_role("tabpanel")
         self.title = page.locator(".details:visible h2")
         self.in_view = page.locator(".in-view")
         self.track_names = page.locator(".track .name")
+
+    def stop_listening(self):
+        for event, listener in self._listeners.items():
+            self.page.remove_listener(event, listener)
 
     def ready(self):
         self.page.wait_for_selector("html[data-state=ready]", state="attached")
@@ -155,45 +169,99 @@ class Viewer:
         self.errors[:] = [text for text in self.errors if "Failed to load resource" not in text]
 
 
+class OwnServer:
+    """The server of `traceglass view` inside this process, which spares a second of imports."""
+
+    def __init__(self, paths):
+        self.session = Session(paths, OpenOptions(follow=True)) if paths else None
+        self.viewer = Server(self.session, host="127.0.0.1", port=0, prepare=Choices.of([]).add_to)
+        self.url = self.viewer.url
+        self.is_running = True
+
+    def stop(self):
+        if self.is_running:
+            self.is_running = False
+            self.viewer.close()
+            if self.session:
+                self.session.close()
+
+
+class CommandServer:
+    def __init__(self, paths, arguments):
+        command = [TRACEGLASS, "view", *paths, *arguments, "--no-browser", "--port", "0"]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        self.url = re.search(r"http://\S+", self.process.stdout.readline())[0]
+
+    @property
+    def is_running(self):
+        return self.process.poll() is None
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait()
+        self.process.stdout.close()
+
+
 @pytest.fixture(scope="module")
 def serve(tmp_path_factory):
-    """Serves traces, each a path, a list of events or a file's text. Equal ones share a server."""
+    """Serves traces, each a path, a list of events or a file's text. Equal ones share a server.
+    With `arguments` it is the real command."""
     servers = {}
 
     def start(traces, arguments=()):
         given = [each if isinstance(each, str | Path) else json.dumps(each) for each in traces]
         key = (*given, None, *arguments)
-        if key not in servers or servers[key][0].poll() is not None:
+        if key not in servers or not servers[key].is_running:
             folder = tmp_path_factory.mktemp("viewer")
             paths = [
                 each if isinstance(each, Path) else write(folder / f"trace{n}.json", each)
                 for n, each in enumerate(given)
             ]
-            server = subprocess.Popen(
-                [TRACEGLASS, "view", *paths, *arguments, "--no-browser", "--port", "0"],
-                cwd=folder,
-                stdout=subprocess.PIPE,
-                text=True,
-            )
-            servers[key] = server, re.search(r"http://\S+", server.stdout.readline())[0]
-        return servers[key]
+            servers[key] = CommandServer(paths, arguments) if arguments else OwnServer(paths)
+        return servers[key], servers[key].url
 
     yield start
-    for server, _ in servers.values():
-        server.terminate()
-    for server, _ in servers.values():
-        server.wait()
-        server.stdout.close()
+    with ThreadPoolExecutor(16) as pool:  # each takes a moment to notice
+        list(pool.map(lambda server: server.stop(), servers.values()))
+
+
+# A new page starts three renderers, which costs more than most tests. So one is handed on.
+_spare_pages = []
+
+
+def _take_page(chromium, viewport=VIEWPORT, color_scheme="light", **options):
+    if options or not _spare_pages:
+        return chromium.new_page(viewport=viewport, color_scheme=color_scheme, **options)
+    page = _spare_pages.pop()
+    page.set_viewport_size(viewport)
+    page.emulate_media(color_scheme=color_scheme)
+    return page
+
+
+def _hand_on(page):
+    page.mouse.move(0, 0)
+    page.evaluate("location.protocol === 'http:' && (localStorage.clear(), sessionStorage.clear())")
+    page.goto("about:blank")
+    _spare_pages.append(page)
 
 
 @pytest.fixture
-def view(chromium, serve):
-    """Opens traces, or a `url`, in a fresh page. The test fails if the page logs any error."""
-    viewers = []
+def view(chromium, serve, tmp_path_factory, monkeypatch):
+    """Opens traces, or a `url`, in a clean page. The test fails if the page logs any error.
 
-    def open_page(*traces, arguments=(), url=None, afresh=True, **options):
+    A test that changes the page for good, as with an init script, passes `reusable=False`.
+    """
+    viewers, reusable_pages = [], []
+    monkeypatch.chdir(tmp_path_factory.mktemp("saved"))  # the server saves parts of a trace here
+
+    def open_page(*traces, arguments=(), url=None, afresh=True, reusable=True, **options):
         server, url = (None, url) if url else serve(traces, arguments)
-        page = chromium.new_page(**{"viewport": {"width": 1240, "height": 800}, **options})
+        if reusable:
+            page = _take_page(chromium, **options)
+        else:
+            page = chromium.new_page(**{"viewport": VIEWPORT, **options})
+        if reusable and options.keys() <= {"viewport", "color_scheme"}:
+            reusable_pages.append(page)
         if afresh:  # or the server would restore the view that another test left
             page.request.post(urljoin(url, "api/saved-view"), data={"view": ""})
         page.set_default_timeout(PATIENCE_MS)
@@ -204,6 +272,13 @@ def view(chromium, serve):
 
     yield open_page
     for viewer in viewers:
-        viewer.page.unroute_all(behavior="ignoreErrors")
-        viewer.page.close()
+        page = viewer.page
+        if page.is_closed():
+            continue
+        page.unroute_all(behavior="ignoreErrors")
+        viewer.stop_listening()
+        if page in reusable_pages and not _spare_pages:
+            _hand_on(page)
+        else:
+            page.close()
     assert [error for viewer in viewers for error in viewer.errors] == []

@@ -113,8 +113,7 @@ def test_names_stay_text(view):
 def test_a_server_that_went_away_is_reported_and_the_picture_stays(view):
     viewer = view([*threads("main"), span("last words", 0, 10)])
     expect(viewer.panel).to_contain_text("last words")
-    viewer.server.terminate()
-    viewer.server.wait()
+    viewer.server.stop()
     viewer.click(viewer.middle(), viewer.y("main"))
     expect(viewer.page.locator(".problem")).to_contain_text("The server is not answering")
     viewer.hover(viewer.middle() + 5, viewer.y("main"))
