@@ -1,10 +1,8 @@
 """Watching a program that cannot stream: it is asked for frame times, and for short captures."""
 
-import tempfile
 import time
 from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
 
 from traceglass.live.activity import Activity, Frames, measure
 from traceglass.live.address import Address
@@ -15,6 +13,7 @@ from traceglass.live.watching import ProgramWatch, Watch
 from traceglass.model.diagnostics import Diagnostic
 from traceglass.model.errors import InputError
 from traceglass.store.session import OpenOptions, Session
+from traceglass.store.staging import temporary_folder
 
 _SAMPLE_NANOSECONDS = 500_000_000
 _NO_FRAMES = "the program reports none. It needs EASY_MAIN_THREAD, and a block around each frame"
@@ -70,8 +69,8 @@ class SampledWatch(Watch):
         return replace(activity, frames=frames, why_no_frames=None)
 
     def _sample(self, length: int, top: int) -> Activity:
-        with tempfile.TemporaryDirectory(prefix="traceglass-") as name:
-            folder, stop_at = Path(name), time.monotonic_ns() + length
+        with temporary_folder() as folder:
+            stop_at = time.monotonic_ns() + length
             path = folder / f"sample{self._program.suffix}"
             for _ in capture_to(self._program, path, lambda: time.monotonic_ns() > stop_at):
                 pass

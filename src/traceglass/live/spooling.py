@@ -7,13 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from traceglass.model.errors import InputError
+from traceglass.store.staging import Staging
 
 
 class Spool:
     def __init__(self, pipe: Path | None) -> None:
         """None stands for standard input."""
-        self._folder = tempfile.TemporaryDirectory(prefix="traceglass-")
-        self.path = Path(self._folder.name, "pipe")
+        self._folder = Staging(Path(tempfile.gettempdir()))
+        self.path = self._folder.path / "pipe"
         self.name = str(pipe or "standard input")
         self.ended = threading.Event()
         try:
@@ -24,7 +25,7 @@ class Spool:
         threading.Thread(target=self._copy, args=(source, copy), daemon=True).start()
 
     def close(self) -> None:
-        self._folder.cleanup()
+        self._folder.close()
 
     def _copy(self, source: int, copy: int) -> None:
         with suppress(OSError):

@@ -1,6 +1,5 @@
 """What `top` watches: a growing file, or a listening program by way of a temporary one."""
 
-import tempfile
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -15,6 +14,7 @@ from traceglass.live.capturing import capture_to
 from traceglass.live.connecting import connect
 from traceglass.model.errors import TraceglassError
 from traceglass.store.session import OpenOptions, Session
+from traceglass.store.staging import temporary_folder
 
 # Past either limit a program's stream is begun anew, so that watching it costs no more with time.
 _MAX_STREAM_BYTES = 512 << 20
@@ -64,9 +64,7 @@ class _Stream:
         self.error: TraceglassError | None = None
         self._is_ready, self._is_closing = threading.Event(), threading.Event()
         with ExitStack() as resources:
-            folder = Path(
-                resources.enter_context(tempfile.TemporaryDirectory(prefix="traceglass-"))
-            )
+            folder = resources.enter_context(temporary_folder())
             self.program = resources.enter_context(closing(connect(address, token)))
             path = folder / "stream.tgr"
             thread = threading.Thread(target=self._run, args=(path,), daemon=True)
