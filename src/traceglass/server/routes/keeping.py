@@ -1,16 +1,9 @@
 """The bookmarks that a trace came with, and saving a part of it as a trace of its own."""
 
-import os
-import re
 import shlex
-from itertools import count
-from pathlib import Path
 
-from traceglass.model.errors import UsageError
-from traceglass.model.selection import Selection
 from traceglass.server.calls import Call, route
-from traceglass.server.selection import scope_of
-from traceglass.store.timeline import Timeline
+from traceglass.server.routes.exporting import selected_part, unused_path
 
 _MOST_BOOKMARKS = 2000
 
@@ -31,17 +24,8 @@ def _save_range(call: Call) -> object:
     """Writes into the folder where the viewer was started, and never over anything."""
     from traceglass.store.saving import save
 
-    whole, scope = call.timeline, scope_of(call)
-    start, end = max(scope.start, whole.start), min(scope.end, whole.end + 1)
-    if start >= end:
-        raise UsageError("the selection holds none of the trace")
-    part = Timeline(
-        whole.sources, Selection(f"@{start}", f"@{end}"), whole.files, threads=whole.threads
-    )
-    part.selected_tracks = None if scope.tracks is None else set(scope.tracks)
-    stem = re.sub(r"[^\w-]", "_", whole.sources[0].name.partition(".")[0])[:100] or "trace"
-    names = (Path.cwd() / f"{stem}-part{number}.tg" for number in count(1))
-    path = next(name for name in names if not os.path.lexists(name))
+    part = selected_part(call)
+    path = unused_path(part, ".tg")
     save(part, path, overwrite=False)
     return {"path": str(path), "command": shlex.join(["traceglass", "view", str(path)])}
 
