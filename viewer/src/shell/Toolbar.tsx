@@ -33,7 +33,7 @@ function SearchBox() {
         onInput={(event) => search.setText(event.currentTarget.value)}
         onKeyDown={onKeyDown}
       />
-      <output>{describeMatches(result)}</output>
+      <output>{describeMatches(result) + (result?.is_partial ? " in this file" : "")}</output>
       {state.searchText.value ? (
         <>
           {(["previous", "next"] as const).map((direction) => (

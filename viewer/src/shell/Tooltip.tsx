@@ -25,7 +25,8 @@ function describe({ lane, tile, record }: Hit): [title: string, facts: string] {
     const merged = count > 1 ? `, the last of ${formatCount(count)} from ${range}` : "";
     return [track.name ?? layer.name, value(tile.last(record)) + merged];
   }
-  const { name } = tile.label(record);
+  const { name, isLeftOut } = tile.label(record);
+  if (isLeftOut) return [name, `${formatCount(count)} short ones start here`];
   if (layer.kind === "losses") {
     const extent = isFinite(length) && length > 0 ? formatDuration(length) : "";
     return ["Data lost", count > 1 ? `${formatCount(count)} times` : extent];

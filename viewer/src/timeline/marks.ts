@@ -68,7 +68,7 @@ export class MarkPainter {
 
   private look(label: Label): Look {
     if (label.look?.pass === this.pass) return label.look;
-    const emphasis = this.emphasisOf?.(label.name) ?? "full";
+    const emphasis = label.isLeftOut ? "dimmed" : (this.emphasisOf?.(label.name) ?? "full");
     return (label.look = { pass: this.pass, rgb: rgbOf(label, this.colors.theme), emphasis });
   }
 
@@ -124,7 +124,8 @@ export class MarkPainter {
       const look = this.look(tile.label(mark));
       if (look.emphasis === "hidden") return;
       this.fill(look, left - 0.5, Math.max(right, left + 1));
-      if (lane.layer.kind === "instants") ticks.push({ tile, mark, left, right, y, height });
+      if (lane.layer.kind !== "instants" || tile.label(mark).isLeftOut) return;
+      ticks.push({ tile, mark, left, right, y, height });
     });
     ticks.forEach((tick, position) => {
       const before = ticks[position - 1]?.right ?? -Infinity;
