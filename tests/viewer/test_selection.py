@@ -77,7 +77,7 @@ def test_the_first_screen_has_findings_that_lead_to_their_place(view):
     expect(viewer.in_view).to_have_text("754.1 ms in view")
     on_axis = viewer.box(".axis")["y"] + 12
     viewer.drag((viewer.x(0.05), on_axis), (viewer.x(0.4), on_axis))
-    expect(findings).to_contain_text("in the selected time")
+    expect(findings).to_contain_text("in the selected area")
     expect(findings).to_contain_text("draw")
     expect(findings).not_to_contain_text("collect")
 
@@ -130,3 +130,30 @@ def test_every_panel_opens_and_labels_its_controls(view):
     for title in viewer.page.get_by_role("tab").all_inner_texts():
         expect(viewer.open_panel(title)).not_to_have_text(re.compile("^$|Working it out"))
         assert viewer.page.evaluate(UNLABELLED) == []
+
+
+def test_findings_on_other_tracks_wait_behind_a_box(view):
+    viewer = view([*threads("busy", "calm"), span("culprit", 0, 99_000), span("b", 0, 9, tid=2)])
+    findings = viewer.page.get_by_role("region", name="Findings")
+    expect(findings).to_contain_text("culprit")
+    y = viewer.y("calm")
+    viewer.drag((viewer.x(0.2), y), (viewer.x(0.8), y), button="right")
+    viewer.open_panel("Summary")
+    expect(findings).to_contain_text("lies on tracks that are not selected")
+    findings.get_by_label("on other tracks").check()
+    expect(findings).to_contain_text("culprit")
+
+
+def test_a_finding_about_the_whole_trace_shows_all_of_it(view):
+    kernel = "".join(
+        f"  a-1 [000] d... 1.00{n}000: sched_switch: prev_comm=a prev_pid={1 + n % 2} "
+        f"prev_prio=120 prev_state=S ==> next_comm=a next_pid={2 - n % 2} next_prio=120\n"
+        for n in range(5)
+    )
+    viewer = view(kernel)
+    whole = viewer.in_view.inner_text()
+    viewer.hover(viewer.middle(), 200)
+    viewer.wheel(0, -960)
+    expect(viewer.in_view).not_to_have_text(whole)
+    viewer.page.locator(".finding .link", has_text="Show the whole trace").click()
+    expect(viewer.in_view).to_have_text(whole)

@@ -57,3 +57,23 @@ def test_a_result_becomes_a_track_that_outlasts_a_reload(view):
     assert not viewer.coloured(viewer.x(0.5), viewer.y("Query 1"))
     viewer.track_option("Query 1", "Remove")
     expect(viewer.track("Query 1")).to_have_count(0)
+
+
+def test_the_area_narrows_the_tables_and_the_bookmarks(view):
+    viewer = view(APP)
+    cells, y = viewer.panel.get_by_role("gridcell"), viewer.y("main")
+    run(viewer, "SELECT s.name FROM Spans s JOIN tracks t ON t.id = s.track_id ORDER BY s.ts")
+    expect(cells).to_have_count(5)
+    viewer.drag((viewer.x(0.05), y), (viewer.x(0.65), y), button="right")
+    viewer.open_panel("SQL")
+    expect(cells).to_have_text(["frame", "parse"])
+    viewer.page.keyboard.press("q")
+    expect(cells).to_have_text(["parse"])
+    viewer.page.get_by_label("In the area").uncheck()
+    expect(cells).to_have_count(5)
+
+    viewer.page.mouse.dblclick(viewer.x(0.9), viewer.box(".axis")["y"] + 12)
+    viewer.page.get_by_label("Note").press("Enter")
+    viewer.drag((viewer.x(0.05), y), (viewer.x(0.65), y), button="right")
+    expect(viewer.open_panel("Bookmarks")).to_contain_text("1 more outside the selected time")
+    expect(viewer.rows()).to_have_count(0)

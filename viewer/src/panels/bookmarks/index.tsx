@@ -9,6 +9,7 @@ import {
   type Feature,
   fillSharp,
   fitText,
+  formatCount,
   formatTime,
   type Frame,
   IconButton,
@@ -99,21 +100,28 @@ function List({ bookmarks, add }: { bookmarks: Bookmarks; add: () => void }) {
     { id: "ts", title: "Time", kind: "time", value: (row) => row.ts },
     { id: "note", title: "Note", grows: true, value: (row) => row.note, render: note },
   ];
+  const area = state.area.value;
+  const all = bookmarks.all.value;
+  const rows = area ? all.filter(({ ts }) => ts >= area.start && ts <= area.end) : all;
+  const outside = all.length - rows.length;
   return (
     <Table
       id="bookmarks"
       label="Bookmarks"
       columns={columns}
-      rows={bookmarks.all.value}
+      rows={rows}
       onActivate={bookmarks.goTo}
       empty={
-        <Notice title="No bookmarks yet">
+        <Notice title={outside > 0 ? "No bookmarks in the selected time" : "No bookmarks yet"}>
           Double-click the time axis, or press B, to leave a note. It is kept with the trace and
           goes into the page’s address.
         </Notice>
       }
     >
       <button onClick={add}>Add a bookmark</button>
+      {outside > 0 && (
+        <span class="muted">{formatCount(outside)} more outside the selected time</span>
+      )}
     </Table>
   );
 }

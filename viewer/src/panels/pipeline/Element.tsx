@@ -49,6 +49,7 @@ export function Element(props: {
   track?: Track;
   verdict?: Verdict;
   chosen: boolean;
+  outside: boolean;
   onClick: () => void;
 }) {
   const { figures, spot, track, verdict } = props;
@@ -57,7 +58,7 @@ export function Element(props: {
   const isQueue = level !== null || wait_ns !== null;
   return (
     <button
-      class={`pipeline-element ${verdict?.severity ?? ""} ${isQueue ? "queue" : ""}`}
+      class={`pipeline-element ${verdict?.severity ?? ""} ${isQueue ? "queue" : ""} ${props.outside ? "outside" : ""}`}
       style={{ left: px(spot.x), top: px(spot.y), width: px(NODE.width), height: px(NODE.height) }}
       aria-pressed={props.chosen}
       data-element={element}

@@ -102,6 +102,7 @@ function Picture({ graph }: { graph: Graph }) {
                 track={tracks.get(name)}
                 verdict={verdicts.get(name)}
                 chosen={name === chosen}
+                outside={state.areaTracks.value?.has(tracks.get(name)?.id ?? NaN) === false}
                 onClick={() => jumpTo(name)}
               />
             )

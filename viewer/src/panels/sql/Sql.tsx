@@ -1,5 +1,6 @@
-import { useMemo, useState } from "preact/hooks";
+import { useMemo, useRef, useState } from "preact/hooks";
 import {
+  Check,
   type Column,
   Failure,
   Menu,
@@ -8,9 +9,12 @@ import {
   PanelBar,
   plural,
   type QueryResult,
+  type Scope,
+  type State,
   Table,
   useLoaded,
   useRoute,
+  useShown,
   useViewer,
 } from "../../kit";
 import { EXAMPLES } from "./examples";
@@ -24,6 +28,9 @@ interface SqlTable {
   columns: string[];
   empty: boolean;
 }
+
+const query = (state: State, sql: string, area: Scope | null, limit: number, abort?: AbortSignal) =>
+  state.source.call<QueryResult>("query", { sql, area, limit }, abort);
 
 function columnsOf({ columns, rows }: QueryResult): Column<Row>[] {
   return columns.map(({ name, numeric }, index) => {
@@ -52,12 +59,12 @@ function columnsOf({ columns, rows }: QueryResult): Column<Row>[] {
   });
 }
 
-function Result({ result, sql }: { result: QueryResult; sql: string }) {
+function Result({ result, sql, area }: { result: QueryResult; sql: string; area: Scope | null }) {
   const { state } = useViewer();
   const columns = useMemo(() => columnsOf(result), [result]);
   const fields = fieldsOf(result);
   const allRows = async () => {
-    const all = await state.source.query(sql, ROW_LIMIT, new AbortController().signal);
+    const all = await query(state, sql, area, ROW_LIMIT);
     if (all.truncated)
       state.announce(`Only ${plural(ROW_LIMIT, "row")}: traceglass query gives all`);
     return all.rows;
@@ -72,7 +79,7 @@ function Result({ result, sql }: { result: QueryResult; sql: string }) {
       onActivate={
         fields.ts >= 0 || fields.track >= 0 ? (row) => goToRow(state, fields, row) : undefined
       }
-      empty={<Notice>The query gave no rows.</Notice>}
+      empty={<Notice>The query gave no rows{area && " in the selected area"}.</Notice>}
     >
       <button disabled={fields.ts < 0} onClick={() => addQueryTrack(state, sql)}>
         Add as a track
@@ -100,13 +107,20 @@ export function Sql() {
 
   // An object, so that running the same text again counts as a change.
   const [run, setRun] = useState<{ sql: string } | null>(null);
+  const follows = state.keep("sql.area", true);
+  const hasArea = state.scope.value.start !== undefined;
+  // While the panel is hidden, a new area does not start the query again.
+  const shownArea = useRef<Scope | null>(null);
+  if (useShown()) shownArea.current = follows.value && hasArea ? state.scope.value : null;
+  const area = shownArea.current;
   const { value, error, busy } = useLoaded(
     run &&
       (async (signal) => ({
         ...run,
-        result: await state.source.query(run.sql, FIRST_ROWS, signal),
+        area,
+        result: await query(state, run.sql, area, FIRST_ROWS, signal),
       })),
-    [run],
+    [run, area],
   );
   const start = (sql: string) => setRun({ sql: (typed.value = sql) });
   const cancel = () => {
@@ -126,6 +140,13 @@ export function Sql() {
             Run
           </button>
           {busy ? <button onClick={cancel}>Cancel</button> : <kbd>Ctrl+Enter</kbd>}
+          {hasArea && (
+            <Check
+              label="In the area"
+              value={follows.value}
+              onChange={(on) => (follows.value = on)}
+            />
+          )}
           <span class="row-count" />
           <Menu label="Examples" text="Examples">
             {examples.map(({ title, table, sql }) => (

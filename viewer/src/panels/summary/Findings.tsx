@@ -1,9 +1,11 @@
 import { useState } from "preact/hooks";
 import {
   Await,
+  Check,
   type Diagnostic,
   type Fact,
   Facts,
+  formatCount,
   formatDuration,
   formatTime,
   formatValue,
@@ -16,9 +18,11 @@ import {
   plural,
   pointOut,
   scrollToPlace,
+  setView,
   type State,
   useRoute,
   useViewer,
+  wholeTrace,
 } from "../../kit";
 
 interface Finding {
@@ -31,12 +35,17 @@ interface Finding {
   ts: bigint | null;
   dur: bigint | null;
   track_id?: number | null;
+  source_id?: number;
 }
 
 const SEVERITIES = { error: "Serious", warning: "Warning", info: "Note" };
 
 function show(state: State, { ts, dur, track_id: track }: Finding): void {
   if (typeof track === "number") goToTrack(state, track);
+  else if (ts === null) {
+    setView(state, wholeTrace(state.trace.value));
+    state.announce("This finding is about the whole trace");
+  }
   if (ts !== null) pointOut(state, ts, dur);
   if (typeof track !== "number" || ts === null || !dur) return;
   if (!state.source.capabilities.has("span-at")) return;
@@ -44,6 +53,11 @@ function show(state: State, { ts, dur, track_id: track }: Finding): void {
   state.source
     .call<Place | null>("span-at", { track, ts, dur })
     .then((place) => place && scrollToPlace(state, place), state.report);
+}
+
+function placeText(state: State, { ts, dur, track_id: track }: Finding): string {
+  if (ts === null) return typeof track === "number" ? "Show" : "Show the whole trace";
+  return `Show at ${formatTime(ts - state.trace.value.start, 0, dur && dur / 10n)}`;
 }
 
 const termOf = (key: string) => key.replace(/_ns$/, "").replaceAll("_", " ");
@@ -90,31 +104,23 @@ function CodeOrLink({ text }: { text: string }) {
 function FindingRow({ finding }: { finding: Finding }) {
   const { state } = useViewer();
   const [open, setOpen] = useState(false);
-  const { severity, message, advice, ts, dur } = finding;
+  const { severity, message, advice } = finding;
   const evidence = Object.entries(finding.evidence);
-  const hasPlace = ts !== null || typeof finding.track_id === "number";
+  const { sources } = state.trace.value;
+  const source = sources.length > 1 && sources.find(({ id }) => id === finding.source_id);
   return (
     <li class={`finding ${severity}`}>
       <span class="severity" role="img" aria-label={SEVERITIES[severity]}>
         <Icon name={severity === "info" ? "info" : "warning"} />
       </span>
       <div>
-        {hasPlace ? (
-          <button class="link" title="Show it on the timeline" onClick={() => show(state, finding)}>
-            <span class="message">
-              <Prose text={message} />
-            </span>{" "}
-            <span class="place">
-              {ts === null
-                ? "Show"
-                : `Show at ${formatTime(ts - state.trace.value.start, 0, dur && dur / 10n)}`}
-            </span>
-          </button>
-        ) : (
-          <p class="message">
+        <button class="link" title="Show it on the timeline" onClick={() => show(state, finding)}>
+          <span class="message">
             <Prose text={message} />
-          </p>
-        )}
+          </span>{" "}
+          <span class="place">{placeText(state, finding)}</span>
+          {source && <span class="muted"> in {source.name}</span>}
+        </button>
         {advice && (
           <p class="muted">
             <Prose text={advice} Quoted={CodeOrLink} />
@@ -140,16 +146,31 @@ export function Findings() {
   // With some tracks left out, the blame would fall on those that remain.
   const during = { ...state.scope.value, tracks: undefined };
   const loaded = useRoute<{ findings: Finding[] }>("findings", available ? during : null);
+  const [withOthers, setWithOthers] = useState(false);
   if (!available) return null;
-  const count = loaded.value?.findings.length;
+  const all = loaded.value?.findings ?? [];
+  const chosen = state.scope.value.tracks;
+  const near = all.filter(
+    ({ track_id: track }) => !chosen || typeof track !== "number" || chosen.includes(track),
+  );
+  const others = all.length - near.length;
+  const findings = withOthers ? all : near;
+  const count = findings.length;
   return (
     <section class="stack findings" aria-label="Findings">
       <PanelBar>
         <h2>{count ? plural(count, "finding") : "Findings"}</h2>
-        {state.area.value && <span class="muted">in the selected time, on all tracks</span>}
+        {state.area.value && <span class="muted">in the selected area</span>}
+        {others > 0 && (
+          <Check
+            label={`${formatCount(others)} on other tracks`}
+            value={withOthers}
+            onChange={setWithOthers}
+          />
+        )}
       </PanelBar>
       <Await loaded={loaded}>
-        {({ findings }) =>
+        {() =>
           findings.length > 0 ? (
             <ul>
               {findings.map((finding, index) => (
@@ -158,7 +179,9 @@ export function Findings() {
             </ul>
           ) : (
             <Notice title="Nothing stands out">
-              No known cause of slowness was found. Start from the names with the most self time.
+              {others > 0
+                ? "What was found in this time lies on tracks that are not selected."
+                : "No known cause of slowness was found. Start from the names with the most self time."}
             </Notice>
           )
         }
