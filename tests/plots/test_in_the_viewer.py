@@ -100,6 +100,16 @@ def test_the_list_and_the_timeline_follow_each_other(view):
     viewer.page.keyboard.press("Enter")
     expect(viewer.rows()).to_have_count(1)
 
+    viewer.panel.get_by_role("button", name="Search").click()
+    viewer.page.get_by_label("Text to look for").fill("size")
+    viewer.page.get_by_label("Hide the other rows").uncheck()
+    viewer.button("Done").click()
+    expect(viewer.rows()).to_have_count(3)
+    current = viewer.panel.locator("[role=row][aria-selected=true]")
+    for way, size in [("Next", 999), ("Next", 40), ("Next", 999), ("Previous", 40)]:
+        viewer.button(f"{way} matching row").click()
+        expect(current).to_contain_text(f'"size":{size}')
+
 
 def test_filters_apply_to_the_list_and_the_timeline(view):
     viewer = view(TRACE)

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { type Column, Dialog, Icon, Select } from "../../kit";
+import { Check, type Column, Dialog, Icon, Select } from "../../kit";
 import type { Filter } from "./filter";
 import type { EventRow } from "./pages";
 
@@ -11,7 +11,7 @@ const MATCHES: [string, string][] = [
 ];
 
 export function ColumnSearch(props: { search: Filter["search"]; columns: Column<EventRow>[] }) {
-  const { column, match, text } = props.search;
+  const { column, match, text, narrows } = props.search;
   const [open, setOpen] = useState(false);
   const close = () => setOpen(false);
   const options = SEARCHED.flatMap((id) => props.columns.filter((each) => each.id === id)).map(
@@ -46,10 +46,15 @@ export function ColumnSearch(props: { search: Filter["search"]; columns: Column<
               onChange={(id) => (column.value = id)}
             />
             <Select
-              label="Keep a row if it"
+              label="A row matches if it"
               options={MATCHES}
               value={match.value}
               onChange={(how) => (match.value = how)}
+            />
+            <Check
+              label="Hide the other rows"
+              value={narrows.value}
+              onChange={(on) => (narrows.value = on)}
             />
           </div>
           <footer>

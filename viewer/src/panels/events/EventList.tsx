@@ -21,6 +21,7 @@ import { lookUp, plotsOf } from "../../plots/store";
 import type { Filter } from "./filter";
 import { ColumnSearch } from "./ColumnSearch";
 import { FilterBar } from "./FilterBar";
+import { MatchSteps } from "./MatchSteps";
 import { type EventRow, Pages } from "./pages";
 
 const FOLLOW_DELAY_MS = 150;
@@ -168,6 +169,7 @@ function List({ filter }: { filter: Filter }) {
     >
       <FilterBar filter={filter} />
       <ColumnSearch search={filter.search} columns={columns} />
+      <MatchSteps filter={filter} onFound={activate} />
       {(tables.length > 1 || filter.table.value) && (
         <Select
           label="Table"

@@ -27,6 +27,8 @@ export function createFilter(state: State) {
     column: state.keep("events.search.column", "name"),
     match: state.keep("events.search.match", "has"),
     text: state.keep("events.search.text", ""),
+    /** Whether the rows that do not match leave the list. */
+    narrows: state.keep("events.search.narrows", true),
   };
 
   const isSet = computed(
@@ -47,6 +49,15 @@ export function createFilter(state: State) {
 
   const hides = (facet: Facet, isListed: boolean) =>
     lists[facet].value.length > 0 && isListed === hidden.value.includes(facet);
+
+  const listed = (isSearched: boolean) => ({
+    ...(target.value === "timeline" ? { table: table.value } : whole.value),
+    area: state.scope.value,
+    search:
+      isSearched && search.text.value
+        ? { column: search.column.value, match: search.match.value, text: search.text.value }
+        : null,
+  });
 
   const timeline = signal<{ busy: boolean; error?: string }>({ busy: false });
   let isApplied = false;
@@ -82,13 +93,8 @@ export function createFilter(state: State) {
     timeline,
     search,
     /** The selected area and the search narrow the list alone. */
-    forList: computed(() => ({
-      ...(target.value === "timeline" ? { table: table.value } : whole.value),
-      area: state.scope.value,
-      search: search.text.value
-        ? { column: search.column.value, match: search.match.value, text: search.text.value }
-        : null,
-    })),
+    forList: computed(() => listed(search.narrows.value)),
+    forMatches: computed(() => listed(true)),
     clear() {
       for (const list of Object.values(lists)) list.value = [];
       expression.value = "";
