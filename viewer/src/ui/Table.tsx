@@ -164,11 +164,13 @@ export function Table<Row>(props: TableProps<Row>) {
     ({ width, kind = "text", title }) =>
       width ?? (WIDTHS[kind] && Math.max(WIDTHS[kind], title.length * 6.2 + 34)),
   );
-  const least = tree ? 320 : 160;
+  const least = tree ? 320 : 110;
   const sizes = {
     "--columns": widths
       .map((width, at) =>
-        width ? `${width}px` : `minmax(${least}px, ${shown[at]?.grows ? "1fr" : "720px"})`,
+        shown[at]?.grows
+          ? `minmax(${width || least}px, 1fr)`
+          : `minmax(${width || least}px, ${width || 720}px)`,
       )
       .join(" "),
     minWidth: `${widths.reduce((sum, width) => sum + (width || least), 0)}px`,
