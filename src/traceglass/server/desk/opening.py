@@ -4,6 +4,7 @@ which go to a folder of their own."""
 import shutil
 import threading
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -19,11 +20,17 @@ from traceglass.store.staging import Staging, writing_to
 _MAX_BYTES = 64 << 30
 _MAX_FILES = 10_000
 _MAX_NESTING = 16
+_AS_DETECTED = OpenOptions()
 _INSTEAD = "Open it where it is, with traceglass view"
 
 
 class _CancelledError(Exception):
     pass
+
+
+def _is_program(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) == b"\x7fELF"
 
 
 class Opening:
@@ -67,15 +74,17 @@ class Opening:
         path.parent.mkdir(parents=True, exist_ok=True)
         return path.open("xb")
 
-    def open(self, *, follow: bool = False) -> None:
+    def open(self, options: OpenOptions = _AS_DETECTED) -> None:
         """Imports what is in the folder. Afterwards there is a `number` or an `error`."""
         if not self._has_begun.acquire(blocking=False):
             return
         with ExitStack() as resources:
             resources.callback(self._staging.close)
-            options = OpenOptions(follow=follow, workspace=self._staging.path, progress=self._note)
+            options = replace(options, workspace=self._staging.path, progress=self._note)
             try:
-                session = Session(self._traces(), options)
+                reader = replace(options.reader, elf=self._set_program_aside())
+                session = Session(self._traces(), replace(options, reader=reader))
+                session.elf = None  # what the page sent must not choose the files that it is shown
                 resources.callback(session.close)
                 self._note("Opening", 0, None)
                 self.number = self._shelf.add(session, resources.pop_all())
@@ -88,6 +97,7 @@ class Opening:
                 raise
 
     def without_folder(self, message: str) -> str:
+        message = message.replace(f"{self._staging.path}/program/", "")
         return message.replace(f"{self.folder}/", "").replace(str(self.folder), "the files")
 
     def cancel(self) -> None:
@@ -95,6 +105,23 @@ class Opening:
         self._is_cancelled = True
         if self._has_begun.acquire(blocking=False):
             self._staging.close()
+
+    def _set_program_aside(self) -> Path | None:
+        """An ELF file among the traces is the program that they ran."""
+        files = [path for path in sorted(self.folder.rglob("*")) if path.is_file()]
+        programs = list(filter(_is_program, files))
+        if not programs:
+            return None
+        if len(programs) == len(files):
+            raise UsageError(f"{programs[0]} is a program. Drop it together with its trace")
+        loose = [path for path in programs if path.parent == self.folder]
+        if len(loose) > 1:
+            raise UsageError(f"{loose[0]} and {loose[1]} are both programs. Drop only one")
+        if not loose and len(programs) > 1:  # a build folder, which does not say which one ran
+            return None
+        program = (loose or programs)[0]
+        (aside := self._staging.path / "program").mkdir()
+        return program.rename(aside / program.name)
 
     def _traces(self) -> list[Path]:
         entries = sorted(self.folder.iterdir())

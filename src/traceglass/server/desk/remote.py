@@ -15,6 +15,7 @@ from traceglass.live.program import Program
 from traceglass.model.errors import InputError, TraceglassError, UsageError
 from traceglass.server.desk.opening import Opening
 from traceglass.server.desk.shelf import Shelf
+from traceglass.store.session import OpenOptions
 
 _FRAME_SECONDS = 0.4
 _FRAME_HISTORY = 120
@@ -57,6 +58,7 @@ class Remote:
             "name": self._program.name,
             "streams": self._program.streams,
             "phase": phase,
+            "records": not self._program.streams and self._program.is_recording,
             "bytes": self._size,
             "notice": self._notice,
             "opening": self._opening and self._opening.describe(),
@@ -130,7 +132,7 @@ class Remote:
                 if self._is_closing.is_set() or opening.error:
                     return
                 if program.streams and self._size and program.clock:
-                    opening.open(follow=True)
+                    opening.open(OpenOptions(follow=True))
                 elif not self._stop.is_set():
                     with suppress(InputError):  # the capture will explain it better
                         self._note_frames()

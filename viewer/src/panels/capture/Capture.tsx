@@ -47,9 +47,10 @@ function ConnectForm() {
   );
 }
 
-function stateOf({ phase, streams, bytes }: remote.Program): string {
+function stateOf({ phase, streams, records, bytes }: remote.Program): string {
   if (phase === "gone") return "No longer connected";
-  if (phase === "idle") return "Connected";
+  if (phase === "idle")
+    return records ? "Already recording; a capture takes all it has" : "Connected";
   if (phase === "stopping") return `Fetching: ${formatBytes(bytes)}`;
   return streams ? `Capturing: ${formatBytes(bytes)}` : "Capturing; the trace opens when you stop";
 }

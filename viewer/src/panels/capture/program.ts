@@ -17,6 +17,8 @@ export interface Program {
   /** Whether records arrive during a capture, and not all at its end. */
   streams: boolean;
   phase: "idle" | "capturing" | "stopping" | "gone";
+  /** Whether it is known to be filling its own memory with records, which a capture takes. */
+  records: boolean;
   bytes: number;
   notice: string | null;
   opening: Opening | null;
