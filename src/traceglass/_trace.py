@@ -41,6 +41,7 @@ def open(
     rows: str = "core",
     label: str = "mnemonic",
     inline_frames: bool = False,
+    encoding: str | None = None,
 ) -> Trace:
     """Opens files, folders or stores as one timeline. A raw trace is imported into the cache.
 
@@ -59,6 +60,7 @@ def open(
         rows: Instructions are drawn on a row for each "core", "function" or "inlined" function.
         label: The label of an instruction starts with its "mnemonic" or its "pc".
         inline_frames: Show inlined functions in the call stacks of an instruction trace.
+        encoding: That of the text in a .prof file, such as "cp1251"; by default UTF-8.
     """
     patterns = (tracks,) if isinstance(tracks, str) else tuple(map(str, tracks))
     selection = Selection(start, end, patterns, dict(offsets or {}))
@@ -69,6 +71,7 @@ def open(
         rows=rows,
         label=label,
         inline_frames=inline_frames,
+        encoding=encoding,
     )
     options = OpenOptions(selection, input_format, threads, follow, reader=reader)
     return Trace(Session(traces, options))

@@ -43,6 +43,7 @@ def open_options(reading: Reading) -> OpenOptions:
         rows=reading.rows,
         label=reading.label,
         inline_frames=reading.inline_frames,
+        encoding=reading.encoding,
     )
     return OpenOptions(selection, reading.input_format, reading.threads, reader=reader)
 

@@ -57,6 +57,9 @@ class Reading:
     input_format: str | None = None
     """Read the traces as this format instead of detecting it."""
 
+    encoding: str | None = None
+    """That of the text in a .prof file, such as cp1251 or gbk; by default UTF-8."""
+
     elf: Annotated[FileName | None, Parameter(group=_INSTRUCTIONS)] = None
     """The program that ran, for its functions and source lines."""
 

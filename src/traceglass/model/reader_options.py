@@ -12,6 +12,7 @@ class ReaderOptions:
     rows: str = "core"
     label: str = "mnemonic"
     inline_frames: bool = False
+    encoding: str | None = None
 
 
 NO_READER_OPTIONS = ReaderOptions()
