@@ -73,7 +73,7 @@ def test_the_area_narrows_the_tables_and_the_bookmarks(view):
     expect(cells).to_have_count(5)
 
     viewer.page.mouse.dblclick(viewer.x(0.9), viewer.box(".axis")["y"] + 12)
-    viewer.page.get_by_label("Note").press("Enter")
+    viewer.page.get_by_role("textbox", name="Note").press("Enter")
     viewer.drag((viewer.x(0.05), y), (viewer.x(0.65), y), button="right")
     expect(viewer.open_panel("Bookmarks")).to_contain_text("1 more outside the selected time")
     expect(viewer.rows()).to_have_count(0)
