@@ -30,7 +30,8 @@ constexpr uint32_t kMaxDescriptors = 1 << 22;
 
 class ProfDecoder : public Decoder {
  public:
-  explicit ProfDecoder(DecoderContext context) : builder_(context.builder) {}
+  explicit ProfDecoder(DecoderContext context)
+      : builder_(context.builder), code_page_(context.options["code_page"]) {}
 
   void feed(std::string_view bytes) override {
     pending_.append(bytes);
@@ -51,7 +52,7 @@ class ProfDecoder : public Decoder {
     header_ = Header::parse(bytes);
     if (header_.version > kNewestVersion) builder_.diagnostics.report(kNewerVersion);
     descriptor_limit_ = std::min(header_.descriptors, kMaxDescriptors);
-    events_.emplace(builder_, header_);
+    events_.emplace(builder_, header_, code_page_);
     pending_.drop_front(position_ = header_.size);
   }
 
@@ -225,6 +226,7 @@ class ProfDecoder : public Decoder {
   }
 
   Builder& builder_;
+  const CodePage code_page_;
   Bytes pending_;
   uint64_t position_ = 0;  // in the file, of the next item
   Header header_;

@@ -32,8 +32,9 @@ Timebase::Timebase(int64_t ticks_per_second) {
   fraction_ = static_cast<uint64_t>(((Wide{kSecond % rate} << 64) + rate - 1) / rate);
 }
 
-Events::Events(Builder& builder, const Header& header)
+Events::Events(Builder& builder, const Header& header, const CodePage& code_page)
     : builder_(builder),
+      code_page_(code_page),
       timebase_(header.ticks_per_second),
       capture_start_(timebase_.nanoseconds(header.begin)),
       process_(builder.tracks.process({static_cast<int64_t>(header.pid)})),
@@ -42,7 +43,7 @@ Events::Events(Builder& builder, const Header& header)
                                                            {"target", Type::text},
                                                            {"reason", Type::text},
                                                            {"target_tid", Type::int64}})),
-      values_(builder) {
+      values_(builder, code_page) {
   if (header.ticks_per_second < 0) builder.diagnostics.report(kBadFrequency);
   builder.metadata["easy_profiler_version"] = version_text(header.version);
   builder.metadata["ticks_per_second"] = std::to_string(header.ticks_per_second);
@@ -52,9 +53,10 @@ Events::Events(Builder& builder, const Header& header)
 
 void Events::define(uint32_t index, const Descriptor& descriptor) {
   if (index >= sites_.size()) sites_.resize(index + size_t{1});
-  sites_[index] = {builder_.sites.intern(
-                       {descriptor.name, {}, descriptor.file, descriptor.line, descriptor.color}),
-                   descriptor.is_block};
+  const std::string_view file = code_page_.utf8(descriptor.file, file_);
+  sites_[index] = {
+      builder_.sites.intern({utf8(descriptor.name), {}, file, descriptor.line, descriptor.color}),
+      descriptor.is_block};
 }
 
 void Events::begin_thread(const std::optional<ThreadHead>& head) {
@@ -66,7 +68,7 @@ void Events::begin_thread(const std::optional<ThreadHead>& head) {
     return;
   }
   thread_ = builder_.tracks.thread(process_, {static_cast<int64_t>(head->id)});
-  if (!head->name.empty()) builder_.tracks[thread_].name = head->name;
+  if (!head->name.empty()) builder_.tracks[thread_].name = utf8(head->name);
 }
 
 void Events::resume_at(const Item& next, bool has_gap) {
@@ -97,7 +99,7 @@ Events::Interval Events::interval_of(uint64_t begin, uint64_t end) {
 
 void Events::add(const ContextSwitch& context_switch) {
   auto [ts, end] = interval_of(context_switch.begin, context_switch.end);
-  row_.clear().int64(end - ts).text(context_switch.target).text("");
+  row_.clear().int64(end - ts).text(utf8(context_switch.target)).text("");
   row_.int64(static_cast<int64_t>(context_switch.target_id));
   builder_.add(thread_, row_.event(switches_, ts));
 }
@@ -111,7 +113,7 @@ Events::CallSite Events::site_of(const Item& item) {
   if (!item.name.empty()) {
     const Site origin = builder_.sites[site.id];
     file_ = origin.file;  // interning may move the original
-    site.id = builder_.sites.intern({item.name, {}, file_, origin.line, origin.color});
+    site.id = builder_.sites.intern({utf8(item.name), {}, file_, origin.line, origin.color});
   }
   return site;
 }

@@ -25,7 +25,7 @@ class Timebase {
 // Turns the items of a file into the Builder's events.
 class Events {
  public:
-  Events(Builder& builder, const Header& header);
+  Events(Builder& builder, const Header& header, const CodePage& code_page);
 
   void define(uint32_t index, const Descriptor& descriptor);
   // What is added next belongs to this thread, or to one whose head was lost.
@@ -51,10 +51,12 @@ class Events {
   };
 
   Interval interval_of(uint64_t begin, uint64_t end);
+  std::string_view utf8(std::string_view text) { return code_page_.utf8(text, text_); }
   CallSite site_of(const Item& item);
   void release_blocks();
 
   Builder& builder_;
+  const CodePage& code_page_;
   const Timebase timebase_;
   const int64_t capture_start_;
   const TrackId process_;
@@ -62,7 +64,7 @@ class Events {
   Values values_;
   std::vector<CallSite> sites_;
   RowPayload row_;
-  std::string file_;
+  std::string file_, text_;
 
   TrackId thread_ = kNoTrack;
   uint64_t unknown_threads_ = 0;

@@ -77,7 +77,7 @@ void Values::add(TrackId thread, int64_t ts, SiteId site, const Value& value) {
     builder_.add(thread, {Kind::instant, ts, 0, series.site, args_.close('}').view()});
   };
   if (value.type == kString) {
-    begin_event().text(value.data.substr(0, value.data.find('\0')));
+    begin_event().text(code_page_.utf8(value.data.substr(0, value.data.find('\0')), text_));
     return end_event();
   }
   bool is_sound = false;

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "formats/easy_profiler/code_page.hpp"
 #include "formats/easy_profiler/layout.hpp"
 #include "ingest/builder.hpp"
 #include "json/compact.hpp"
@@ -12,7 +13,7 @@ namespace traceglass::easy_profiler {
 // events with the argument `value`.
 class Values {
  public:
-  explicit Values(Builder& builder) : builder_(builder) {}
+  Values(Builder& builder, const CodePage& code_page) : builder_(builder), code_page_(code_page) {}
 
   void add(TrackId thread, int64_t ts, SiteId site, const Value& value);
 
@@ -25,9 +26,11 @@ class Values {
   void add_counter(TrackId thread, int64_t ts, Series& series, double number);
 
   Builder& builder_;
+  const CodePage& code_page_;
   // By name, then by the id that the program gave.
   std::map<std::string, std::map<uint64_t, Series>, std::less<>> names_;
   json::Writer args_;
+  std::string text_;
 };
 
 }  // namespace traceglass::easy_profiler

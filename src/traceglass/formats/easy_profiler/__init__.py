@@ -1,10 +1,10 @@
 """easy_profiler's .prof files. The decoder is in native/core/formats/easy_profiler."""
 
-from functools import partial
-
+from traceglass.formats._builder import Builder
 from traceglass.formats._decoding import decode
 from traceglass.formats._format import Format
 from traceglass.formats._input import Input
+from traceglass.formats.easy_profiler.code_page import code_page
 
 _VIEWS = """
     CREATE VIEW bookmarks AS
@@ -17,10 +17,14 @@ def _detect(source: Input) -> float:
     return float(source.head.startswith(b"ysaE") or is_big_endian)
 
 
+def _read(source: Input, builder: Builder) -> None:
+    decode("easy_profiler", source, builder, code_page=code_page(source.options.encoding))
+
+
 FORMAT = Format(
     name="easy_profiler",
     description="easy_profiler capture (.prof)",
     detect=_detect,
-    read=partial(decode, "easy_profiler"),
+    read=_read,
     views=_VIEWS,
 )
