@@ -182,6 +182,38 @@ def test_frames_are_never_guessed(checked, trace):
     assert column(results, "status") == ["breached", "passed", "missing"]
 
 
+def test_a_hang_after_the_last_frame_counts(checked, trace):
+    marks = [event("i", "Frame", 10_000 * n, cat="frame") for n in range(101)]
+    ticks = [span("Tick", 10_000 * n, 5000) for n in range(101)]
+    rules = [
+        'frames = true; figure = "rate"; min = 90',
+        'frames = true; figure = "max"; max = "20ms"',
+        'frames = "Tick"; figure = "rate"; min = 90',
+        'frames = "Tick"; figure = "max"; max = "20ms"',
+        'frames = true; figure = "count"; max = 100',
+        'frames = true; figure = "rate"; min = 90; end = "enter:exit"',
+    ]
+    tidy, hung = (
+        checked(trace([*marks, *ticks, span("exit", 1_005_000, dur)]), *rules)
+        for dur in (80_000, 2_995_000)
+    )
+    assert column(tidy, "value") == [100, 10e6, 100, 5e6, 100, 100]
+    assert column(hung, "value") == [25, 3e9, 25, 5e6, 100, 100]
+    assert "No frame began in the last 3.00 s" in hung[0]["message"]
+
+
+def test_a_pipeline_that_stops_has_a_low_rate(checked, trace, tmp_path):
+    run = pipeline(tmp_path / "run", "log")
+    with tg.open(run) as whole:
+        ((last,),) = whole.query("SELECT max(ts) FROM gst_proctime").rows()
+    with tg.open(run, trace([span("wait", 0, 3 * last // 1000)])) as hung:
+        hung.save(tmp_path / "hung.tg")
+    rule = 'element = "display"; figure = "rate"; min = 29'
+    assert column(checked(run, rule), "status") == ["passed"]
+    (result,) = checked(tmp_path / "hung.tg", rule)
+    assert result["value"] < 15 and "No buffer came" in result["message"]
+
+
 @pytest.mark.parametrize("form", ["ctf+dot", "log", "latency"])
 def test_pipelines(checked, tmp_path, form):
     results = checked(

@@ -66,6 +66,12 @@ def _breach(outcome: Outcome, key: str) -> str:
 
 def reasons(outcome: Outcome) -> list[str]:
     found = [_breach(outcome, key) for key in outcome.breached]
+    if outcome.stall:
+        what = "frame began" if outcome.rule.kind == "frames" else "buffer came"
+        found.append(
+            f"No {what} in the last {format_duration(outcome.stall)}, which counts. "
+            "If that is no hang, give the rule an `end`"
+        )
     if outcome.why_missing:
         found.append(outcome.why_missing)
     found += [f"{message} ({code})" for code, message in outcome.lost.items()]

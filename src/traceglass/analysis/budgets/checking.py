@@ -31,6 +31,8 @@ class Outcome:
     lost: dict[str, str] = field(default_factory=dict)
     """By code, whether allowed or not."""
     why_missing: str | None = None
+    stall: int = 0
+    """As in `Figure`."""
 
     @property
     def has_failed(self) -> bool:
@@ -91,7 +93,7 @@ def _breaches(limits: Mapping[str, float], value: float, baseline: float | None)
 def _outcome(
     rule: Rule, name: str, new: _Reading, old: Sequence[_Reading], *, may_lack_baseline: bool
 ) -> Outcome:
-    value = new.figures.get(name, Figure(None)).value
+    value, _, stall = new.figures.get(name, Figure(None))
     known = [v for run in old if (v := run.figures.get(name, Figure(None)).value) is not None]
     baseline = median(known) if known else None
     lost = dict(new.lost_for(name))
@@ -129,6 +131,7 @@ def _outcome(
         breached=breached,
         lost=lost,
         why_missing=why_missing,
+        stall=stall,
     )
 
 

@@ -10,8 +10,7 @@ import numpy as np
 
 from traceglass.analysis import timings
 from traceglass.analysis.budgets.rules import Rule
-from traceglass.analysis.frame_series import NoFramesError, find_series
-from traceglass.analysis.frames import measure
+from traceglass.analysis.frame_series import NoFramesError, Series, find_series
 from traceglass.analysis.scanning import names_of
 from traceglass.analysis.scope import Scope, make_scope
 from traceglass.analysis.statistic import rank_of, statistic
@@ -21,6 +20,9 @@ from traceglass.store.timeline import Timeline
 
 _MAX_SQL_ROWS = 10_000
 _LISTED_NAMES = 8
+_STALL_INTERVALS, _SHORTEST_STALL = 10, 100_000_000
+# Whichever tracers were on, one of these has a row for each buffer. The best comes first.
+_BUFFER_VIEWS = ("buffer", "scheduletime", "interlatency", "latency", "element_latency", "proctime")
 # Diagnostics of readers that end a span where they lost sight of it, and say so in its arguments.
 _GUESSED_EDGES = frozenset({"end_lost", "interval_across_loss"})
 _IS_CUT = """regexp_matches(args, '"(returned":false|end_lost":true)')"""
@@ -34,6 +36,8 @@ class Figure(NamedTuple):
     value: float | None
     unfinished: int = 0
     """How many calls that belong in it lack their true length."""
+    stall: int = 0
+    """The time without a frame or a buffer at the end, where it counts in the value."""
 
 
 Figures = dict[str, Figure]
@@ -104,6 +108,32 @@ def _spans(timeline: Timeline, rule: Rule) -> Figures:
     return found
 
 
+def _stall(timeline: Timeline, last: int, interval: float) -> int:
+    """The time from `last` to the end of the selection, if that is too long to be a tidy exit."""
+    silence = min(make_scope(timeline).end, timeline.end) - last
+    return silence if silence > max(_STALL_INTERVALS * interval, _SHORTEST_STALL) else 0
+
+
+def _frame_figure(timeline: Timeline, series: Series, figure: str) -> Figure:
+    intervals = np.diff(series.ts) if series.are_spans else series.dur
+    stretch, stall = int(intervals.sum()), 0
+    if stretch:
+        stall = _stall(timeline, int(series.ts[0]) + stretch, stretch / len(intervals))
+    if figure == "rate":
+        if not stretch:
+            raise NothingMatchesError("One frame has no rate")
+        return Figure(len(intervals) * 1e9 / (stretch + stall), stall=stall)
+    if figure == "count":
+        return Figure(len(series.dur))
+    # After the last mark a frame was under way. After the last span none was.
+    stall = 0 if series.are_spans else stall
+    lengths = np.append(series.dur, stall) if stall else series.dur
+    if figure.startswith("p"):
+        rank = rank_of(figure, len(lengths)) - 1
+        return Figure(int(np.partition(lengths, rank)[rank]), stall=stall)
+    return Figure(getattr(np, figure)(lengths).item(), stall=stall)
+
+
 def _frames(timeline: Timeline, rule: Rule) -> Figures:
     scope, figure = make_scope(timeline), rule.figure or ""
     try:
@@ -116,58 +146,55 @@ def _frames(timeline: Timeline, rule: Rule) -> Figures:
         raise NothingMatchesError(
             f'Nothing marks the frames. Name their span, as in frames = "{series.name or "NAME"}"'
         )
-    if figure.startswith("p"):
-        rank = rank_of(figure, len(series.dur)) - 1
-        value = int(np.partition(series.dur, rank)[rank])
-    elif (value := getattr(measure(series), figure)) is None:
-        raise NothingMatchesError("One frame has no rate")
+    found = _frame_figure(timeline, series, figure)
     unfinished = 0
     if series.are_spans and series.name:
         own = scope.on(np.unique(series.track_id).tolist())
         unfinished = _unfinished(timeline, own, [series.name]).get(series.name, 0)
-    return {series.name or "": Figure(value, unfinished)}
+    return {series.name or "": found._replace(unfinished=unfinished)}
 
 
-def _rates(timeline: Timeline) -> dict[str, float]:
-    from traceglass.formats.gstreamer.activity import element_activity
-
-    with timeline.database.cursor() as cursor:
-        counted = [
-            row
-            for source_id, source in enumerate(timeline.sources)
-            if "gst_raw_proctime" in source.tables
-            for row in element_activity(
-                lambda sql: cursor.sql(sql).to_arrow_table(),
-                source_id,
-                timeline.start,
-                timeline.end,
-                while_flowing=True,
-            ).to_pylist()
-        ]
+def _rates(timeline: Timeline) -> Figures:
     # The tracer of rates stands in where no other has a row for each buffer.
-    rates = dict(
-        timeline.database.rows("""
+    reported = timeline.database.rows("""
         SELECT element, max(fps) FROM (
             SELECT element, avg(fps) AS fps FROM gst_framerate GROUP BY element, track_id)
         WHERE element IS NOT NULL GROUP BY element""")
+    series = " UNION ALL ".join(
+        f"""SELECT source_id, element, {rank} AS rank, count(*) AS buffers,
+            min(ts) AS earliest, max(ts) AS latest
+        FROM gst_{view} WHERE ts BETWEEN {timeline.start} AND {timeline.end}
+        GROUP BY source_id, element, track_id"""
+        for rank, view in enumerate(_BUFFER_VIEWS)
     )
-    slowest_last = sorted(counted, key=lambda row: -row["fps"])
-    return rates | {row["element"]: row["fps"] for row in slowest_last if row["fps"]}
+    counted = []
+    for element, buffers, first, last in timeline.database.rows(f"""
+        SELECT element, buffers, earliest, latest FROM ({series})
+        WHERE element IS NOT NULL AND earliest < latest
+        QUALIFY row_number() OVER (
+            PARTITION BY source_id, element ORDER BY rank, buffers DESC) = 1"""):
+        stall = _stall(timeline, last, (last - first) / (buffers - 1))
+        rate = (buffers - 1) * 1e9 / (last - first + stall)
+        # Rounded, so that a steady 30 a second is not failed for being 29.99.
+        counted.append((round(rate, 1) if rate >= 10 else float(f"{rate:.3g}"), stall, element))
+    slowest = {name: Figure(rate, stall=stall) for rate, stall, name in sorted(counted)[::-1]}
+    return {name: Figure(rate) for name, rate in reported} | slowest
 
 
 def _pipeline(timeline: Timeline, rule: Rule) -> Figures:
     if not timings.has_pipeline(timeline):
         raise NothingMatchesError("This is no trace of a GStreamer pipeline")
     if rule.figure == "rate":
-        values = _rates(timeline)
-        names = list(values)
+        figures = _rates(timeline)
+        names = list(figures)
     else:
         kinds = ("latency",) if rule.kind == "latency" else ("element", "queue")
         sql = " UNION ALL ".join(f"({timings.pipeline_timings(kind)})" for kind in kinds)
         names = [name for (name,) in timeline.database.rows(f"SELECT DISTINCT name FROM ({sql})")]
         chosen = f"FROM ({sql}) WHERE {timings.one_of(rule.matching(names))}"
         values = statistic(timeline.database, chosen, rule.figure or "")
-    if found := {name: Figure(values[name]) for name in rule.matching(names)}:
+        figures = {name: Figure(value) for name, value in values.items()}
+    if found := {name: figures[name] for name in rule.matching(names)}:
         return found
     what = "sink with a latency" if rule.kind == "latency" else "element with this figure"
     others = f"There are {', '.join(sorted(names)[:_LISTED_NAMES])}" if names else "None was traced"
