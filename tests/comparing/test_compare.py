@@ -66,8 +66,44 @@ def test_what_one_run_cannot_tell_is_unsure(compared, trace):
     result = compared(trace(frames(0)), trace(frames(1, speed=1.5)))
     assert {row["verdict"] for row in result["rows"].values()} == {"unsure"}
     assert re.search(r"Nearly everything takes (49|50)% more time", result["notes"][0])
-    once = compared(trace(calls("main:100")), trace(calls("main:300")))["rows"]["main"]
-    assert (once["verdict"], once["change"], once["p"]) == ("unsure", pytest.approx(2), None)
+    once = compared(trace(calls("main:100")), trace(calls("main:130")))["rows"]["main"]
+    assert (once["verdict"], once["change"], once["p"]) == ("unsure", pytest.approx(0.3), None)
+
+
+@pytest.mark.parametrize(
+    ("base", "new", "slower", "is_exact"),
+    [
+        ("a:100", "a:200", "a", False),
+        ("a:100 b:100", "a:200 b:100", "a", True),
+        ("m:900(a:10 b:50)", "m:900(a:12 b:50)", "a", True),
+        ("m:10(a:100 b:50 c:70)", "m:13(a:130 b:65 c:91)", "m a b c", True),
+        ("a:100 b:50 c:70 " * 9, "a:200 b:100 c:140 " * 9, "a b c", True),
+        ("a:100 a:200 a:300 b:90", "a:200 a:400 a:600 b:90", "a", True),
+        ("a:100 b:300 c:200 d:1", "a:205 b:303 c:198 d:3", "a", False),
+        ("a:100 b:300 c:200", "a:205 b:590 c:415", "a b c", False),
+        ("a:100 a:101 b:50", "a:100 a:900 b:51", "", False),
+        ("a:100 a:200 a:300 b:90", "a:150 a:280 a:290 b:90", "", False),
+        ("a:1000 b:2000 c:1 d:1", "a:1100 b:1990 c:1 d:1", "", False),
+    ],
+)
+def test_small_traces_get_a_plain_answer(compared, trace, base, new, slower, is_exact):
+    base, new = trace(calls(base)), trace(calls(new))
+    result = compared(base, new)
+    assert changes(result) == dict.fromkeys(slower.split(), "slower")
+    assert (result["noise"] == "none") == is_exact
+    assert changes(compared(new, base)) == dict.fromkeys(slower.split(), "faster")
+
+
+def test_twice_the_time_for_everything_is_not_put_down_to_the_machine(compared, trace):
+    result = compared(trace(frames(0)), trace(frames(1, speed=2)))
+    assert {row["verdict"] for row in result["rows"].values()} == {"slower"}
+    assert "Nearly everything" in result["notes"][0]
+
+
+def test_more_calls_of_the_same_length_are_pointed_out(printed, trace):
+    few, many = (trace(calls("a:10 " * count)) for count in (5, 10))
+    assert "--measure total" in printed("compare", few, many)
+    assert "--measure total" not in printed("compare", few, few)
 
 
 def test_a_burst_of_calls_is_judged_by_its_range(compared, trace):

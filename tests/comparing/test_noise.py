@@ -54,6 +54,19 @@ def test_one_comparison_in_twenty_raises_a_false_alarm(runs, deviations, common)
     assert alarms <= 24  # 15 are allowed for, give or take 4
 
 
+def test_names_that_move_together_do_not_vouch_for_each_other():
+    machine = np.random.default_rng(4).normal(0, 0.2, (6, 1))
+    runs = machine + np.random.default_rng(5).normal(0, 0.002, (6, 30))
+    assert noise.between_runs(runs[:3], runs[3:]).freedom == pytest.approx(4, abs=0.01)
+    assert noise.between_runs(*np.split(runs - machine, 2)).freedom.min() > 8
+
+
+def test_noise_that_the_slices_show_is_not_counted_again():
+    differences = np.random.default_rng(6).normal(0, 0.06, 300)
+    shown, hidden = (noise.run_shift(differences, np.full(300, v)) for v in (0.06**2, 0))
+    assert shown.scatter < 0.035 and hidden.scatter == pytest.approx(0.06, rel=0.2)
+
+
 def test_three_runs_a_side_find_a_regression_among_many_names():
     rng, deviations = np.random.default_rng(2), np.full(300, 0.02)
     found = [found_between_runs(rng, (3, 3), deviations, 0, np.log(1.15))[0] for _ in range(100)]

@@ -31,7 +31,7 @@ _NOISE = {
     "between_runs": "The noise was measured between the runs.",
     "within_runs": "With so few runs the noise was measured within them, and in part assumed. "
     "Three or more runs a side give a surer answer.",
-    "none": "Cycles are exact, so no difference is taken for noise.",
+    "none": "These figures repeat exactly, so no difference is taken for noise.",
 }
 
 
@@ -95,7 +95,25 @@ def _verdict(comparison: Comparison) -> str:
     counts = comparison.counts
     is_quiet = not any(counts[verdict] for verdict in ("slower", "faster", "new", "vanished"))
     listed = ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items() if count)
-    return f"No change stands out from the noise: {listed}." if is_quiet else f"{listed}."
+    if not is_quiet:
+        return f"{listed}."
+    if counts["unsure"] and comparison.noise == "within_runs":
+        return f"Some figures differ, but it takes more runs to tell that from noise: {listed}."
+    return f"No change stands out from the noise: {listed}."
+
+
+def _call_counts(comparison: Comparison) -> list[str]:
+    """A figure for each call says nothing of a function that is called twice as often."""
+    if comparison.measure == "total":
+        return []
+    base, new = (comparison.columns[f"{side}_calls"][comparison.order] for side in ("base", "new"))
+    is_same = comparison.columns["verdict"][comparison.order] == "same"
+    if count := int((is_same & ((2 * new >= 3 * base) | (2 * base >= 3 * new))).sum()):
+        return [
+            f"In {count:,} of the rows that are the same, the number of calls is far from it. "
+            "If the runs did the same work, see --measure total."
+        ]
+    return []
 
 
 def _notes(comparison: Comparison, shown: int) -> list[str]:
@@ -111,7 +129,7 @@ def _notes(comparison: Comparison, shown: int) -> list[str]:
         legend += " What is unsure may be noise"
         is_fragile = (comparison.measure, comparison.unit) == ("mean", "ns")
         legend += "; --measure median ignores rare slow calls." if is_fragile else "."
-    notes = [*comparison.notes, legend, _NOISE[comparison.noise]]
+    notes = [*comparison.notes, *_call_counts(comparison), legend, _NOISE[comparison.noise]]
     if left := len(comparison.order) - shown:
         notes.append(
             f"Not shown: {left:,} of {len(comparison.order):,} rows; see --all and --limit."

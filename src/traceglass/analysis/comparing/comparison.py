@@ -12,6 +12,7 @@ import numpy as np
 
 from traceglass.analysis.comparing import noise
 from traceglass.analysis.comparing.cycles import why_no_cycles
+from traceglass.analysis.comparing.repeats import is_deterministic
 from traceglass.analysis.comparing.runs import (
     By,
     Key,
@@ -53,7 +54,7 @@ class Comparison:
     """ns, cycles or samples."""
     threshold: float
     noise: str
-    """Where it was measured: between_runs, within_runs, or none since the counts are exact."""
+    """Where it was measured: between_runs, within_runs, or none since the figures are exact."""
     notes: list[str]
     keys: list[Key]
     columns: Columns
@@ -175,6 +176,8 @@ def compare(
             source = "none"
         if threshold is None:
             threshold = 0.0 if source == "none" else _USUAL_THRESHOLD
+        if source == "within_runs" and counted == "ns" and is_deterministic(*sides):
+            source = "none"
         shift = (
             shift_between(keys, sides[0], sides[1], measure) if source == "within_runs" else None
         )
@@ -194,8 +197,12 @@ def compare(
     if shift and abs(common := math.expm1(shift.common)) >= max(threshold, _USUAL_THRESHOLD):
         notes.insert(
             0,
-            f"Nearly everything takes {abs(common):.0%} {'more' if common > 0 else 'less'} time, "
-            "which may be the machine and not the program. Only what goes beyond that is reported.",
+            f"Nearly everything takes {abs(common):.0%} {'more' if common > 0 else 'less'} time. "
+            + (
+                "With so few runs that may be the machine, so it counts as unsure."
+                if shift.excused
+                else "Make sure that the machine was the same, and no busier on one side."
+            ),
         )
     names = [run.name for run in base], [run.name for run in new]
     return Comparison(*names, by, measure, counted, threshold, source, notes, keys, columns, order)

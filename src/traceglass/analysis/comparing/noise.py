@@ -22,7 +22,7 @@ _SLICES_WORTH_ONE = 2  # neighbours are alike where the noise drifts
 _MOST_BURST_FREEDOM = 8
 _MOST_BORROWED = 8
 _LEAST_SCATTER, _USUAL_SCATTER, _MOST_SCATTER = 0.02, 0.03, 0.10
-_MOST_COMMON = math.log(3)
+_MOST_COMMON = math.log(1.75)  # about what a shared core or a lowered clock rate costs
 _THIRD_OF_NORMAL = 0.43  # a third of normal values lie within this many standard deviations
 
 
@@ -89,9 +89,20 @@ def _log_scatter(freedom: Floats) -> Floats:
     return 2 / freedom + 2 / freedom**2 + 4 / (3 * freedom**3)
 
 
-def _moderated(own: Noise) -> Noise:
+def _independence(residuals: Floats) -> float:
+    """One less the mean correlation of the names over the runs."""
+    lengths = np.sqrt((residuals**2).sum(axis=0))
+    units = residuals[:, lengths > 1e-9] / lengths[lengths > 1e-9]
+    if (names := units.shape[1]) < 2:
+        return 1
+    correlation = ((units.sum(axis=1) ** 2).sum() - names) / (names * (names - 1))
+    return float(np.clip(1 - correlation, 0, 1))
+
+
+def _moderated(own: Noise, independence: float) -> Noise:
     """A few runs give a poor variance, so each name borrows from the others as far as they are
-    alike (Smyth's moderated t). None is made to look steadier than it was."""
+    alike (Smyth's moderated t). None is made to look steadier than it was. Names that rise
+    and fall together, with the machine, have nothing to tell each other."""
     known = own.freedom > 0
     if known.sum() < 2:
         return own
@@ -101,6 +112,7 @@ def _moderated(own: Noise) -> Noise:
     choices = np.geomspace(min(_MOST_BORROWED, len(logs) - 1), 0.5, 50)
     borrowed = float(np.interp(unlike, _log_scatter(choices), choices))
     usual = np.exp(logs.mean() + _log_bias(borrowed))
+    borrowed *= independence**2
     blend = (borrowed * usual + own.freedom * variance) / (borrowed + own.freedom)
     return Noise(np.maximum(blend, variance), own.freedom + borrowed)
 
@@ -108,9 +120,11 @@ def _moderated(own: Noise) -> Noise:
 def between_runs(base: Floats, new: Floats) -> Noise:
     """Of the difference of the means. A side with one run is taken to vary as the other does."""
     n, m = runs_with(base), runs_with(new)
-    squares = [np.nansum((side - mean_of_runs(side)) ** 2, axis=0) for side in (base, new)]
+    residuals = [side - mean_of_runs(side) for side in (base, new)]
+    squares = [np.nansum(side**2, axis=0) for side in residuals]
     freedom = np.where((n > 0) & (m > 0) & (n + m > 2), n + m - 2, np.nan)
-    pooled, freedom = _moderated(Noise((squares[0] + squares[1]) / freedom, freedom))
+    own = Noise((squares[0] + squares[1]) / freedom, freedom)
+    pooled, freedom = _moderated(own, _independence(np.concatenate(residuals)))
     # Many steady runs on one side must not vouch for a few unsteady ones on the other.
     apart = squares[0] / (n - 1) / n + squares[1] / (m - 1) / m
     return Noise(np.maximum(pooled * (1 / n + 1 / m), np.nan_to_num(apart, posinf=0)), freedom)
@@ -123,9 +137,17 @@ class Shift(NamedTuple):
     """What nearly all names moved by, as they do when the machine is slower or faster."""
     scatter: float
 
+    @property
+    def excused(self) -> float:
+        """The common change, if it is small enough to be put down to the machine."""
+        return self.common if abs(self.common) < _MOST_COMMON else 0
 
-def run_shift(differences: Floats) -> Shift:
-    """Most names do not change, so those that moved least tell how far chance moves a name."""
+
+def run_shift(differences: Floats, within: Floats) -> Shift:
+    """Most names do not change, so those that moved least tell how far chance moves a name.
+
+    `within` is the variance of each difference that the slices already account for.
+    """
     known = differences[~np.isnan(differences)]
     if len(known) < 3:
         return Shift(0, _USUAL_SCATTER)
@@ -133,20 +155,26 @@ def run_shift(differences: Floats) -> Shift:
     way, at_third = np.sign(np.median(known)), (len(known) - 1) // 3
     common = float(way * np.sort(way * known)[at_third]) if is_common else 0
     third = float(np.sort(np.abs(known - common))[at_third + is_common])
-    scatter = min(max(third / _THIRD_OF_NORMAL, _LEAST_SCATTER), _MOST_SCATTER)
-    common = min(max(common, -_MOST_COMMON), _MOST_COMMON)
-    return Shift(common, max(scatter, abs(common) / 4))  # a slow machine slows names unevenly
+    explained = np.sort(np.nan_to_num(within[~np.isnan(differences)]))[at_third]
+    unexplained = math.sqrt(max((third / _THIRD_OF_NORMAL) ** 2 - explained, 0))
+    shift = Shift(common, min(max(unexplained, _LEAST_SCATTER), _MOST_SCATTER))
+    # A slow machine slows names unevenly.
+    return Shift(common, max(shift.scatter, abs(shift.excused) / 4))
 
 
-def within_runs(base: Noise, new: Noise, scatter: float, between: Noise) -> Noise:
-    """Of the difference of the means, and no less than what the few runs show between them."""
+def within_runs(base: Noise, new: Noise) -> Noise:
+    """Of the difference of the means, as far as the slices show it."""
     sides = [
         Noise(mean_of_runs(each.variance) / runs_with(each.variance), mean_of_runs(each.freedom))
         for each in (base, new)
     ]
-    variance, freedom = _sum(*sides)
-    variance = np.maximum(variance + scatter**2, np.nan_to_num(between.variance))
-    return either(Noise(variance, freedom), between)
+    return _sum(*sides)
+
+
+def of_few_runs(within: Noise, scatter: float, between: Noise) -> Noise:
+    """No less than what the few runs show between them."""
+    variance = np.maximum(within.variance + scatter**2, np.nan_to_num(between.variance))
+    return either(Noise(variance, within.freedom), between)
 
 
 def judge(

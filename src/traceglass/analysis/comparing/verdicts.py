@@ -8,7 +8,17 @@ from numpy.typing import NDArray
 
 from traceglass.analysis.comparing import noise
 from traceglass.analysis.comparing.noise import Noise, Shift, mean_of_runs
-from traceglass.analysis.comparing.runs import COUNT, SEEN, SELF, TOTAL, Key, Measure, figure_of
+from traceglass.analysis.comparing.runs import (
+    COUNT,
+    MAX,
+    MIN,
+    SEEN,
+    SELF,
+    TOTAL,
+    Key,
+    Measure,
+    figure_of,
+)
 from traceglass.analysis.comparing.student import Floats
 from traceglass.analysis.timings import PIPELINE_KINDS
 
@@ -17,6 +27,7 @@ Columns = dict[str, NDArray[Any]]
 VERDICTS = ("slower", "faster", "new", "vanished", "unsure", "same")
 _KINDS = (*PIPELINE_KINDS, "span", "sample", "async")
 _WAITS = ("queue", "latency", "interval")
+_GLARING_FACTOR, _GLARING_SHARE = 1.5, 0.05
 
 
 class Side:
@@ -52,7 +63,8 @@ def shift_between(keys: Sequence[Key], base: Side, new: Side, measure: Measure) 
     before, after = (mean_of_runs(_logs(figure_of(s.figures, own))) for s in (base, new))
     has_own_time = np.minimum(base.per_run(SELF), new.per_run(SELF)) > 0
     is_work = np.array([key.kind not in _WAITS for key in keys])
-    return noise.run_shift((after - before)[has_own_time & is_work])
+    within, chosen = noise.within_runs(base.within, new.within), has_own_time & is_work
+    return noise.run_shift((after - before)[chosen], within.variance[chosen])
 
 
 def _noise_of(base: Side, new: Side, shift: Shift | None, measure: Measure) -> Noise:
@@ -61,7 +73,8 @@ def _noise_of(base: Side, new: Side, shift: Shift | None, measure: Measure) -> N
         # One spike in a side's only run is no change, however steady the other side is.
         lone = sum(np.nan_to_num(s.within.variance[0]) for s in (base, new) if len(s.values) == 1)
         return Noise(np.maximum(between.variance, lone), between.freedom)
-    variance, freedom = noise.within_runs(base.within, new.within, shift.scatter, between)
+    within = noise.within_runs(base.within, new.within)
+    variance, freedom = noise.of_few_runs(within, shift.scatter, between)
     if measure == "total":  # a number of calls that differs may do so by chance
         calls = base.per_run(COUNT), new.per_run(COUNT)
         variance = variance + np.where(calls[0] == calls[1], 0, 1 / calls[0] + 1 / calls[1])
@@ -72,6 +85,22 @@ def _weights(keys: Sequence[Key], time: Floats) -> Floats:
     """Latencies overlap, so their sum is no time that could be set against an element's."""
     kinds = np.array([_KINDS.index(key.kind) for key in keys], int)
     return np.asarray(1e9 * time / np.maximum(np.bincount(kinds, time), 1)[kinds])
+
+
+def _is_glaring(base: Side, new: Side, difference: Floats, excused: float) -> NDArray[np.bool_]:
+    """For calls too few to show their noise: far apart, every one, and a fair part of the run."""
+    least, most = (
+        [
+            reduce(side.figures[row], axis=0, where=side.figures[COUNT] > 0, initial=start)
+            for side in (base, new)
+        ]
+        for reduce, row, start in ((np.min, MIN, np.inf), (np.max, MAX, 0))
+    )
+    is_apart = np.where(difference > 0, least[1] > most[0], most[1] < least[0])
+    beyond = np.abs(difference) - np.where(difference * excused > 0, abs(excused), 0)
+    gained = np.abs(new.per_run(TOTAL) - base.per_run(TOTAL))
+    matters = gained >= _GLARING_SHARE * min(side.per_run(SELF).sum() for side in (base, new))
+    return np.asarray(is_apart & matters & (beyond >= np.log(_GLARING_FACTOR) - 1e-12))
 
 
 def columns_of(
@@ -86,17 +115,17 @@ def columns_of(
 ) -> Columns:
     """With a `shift`, the noise is that within the runs."""
     before, after = (mean_of_runs(_logs(side.values)) for side in (base, new))
-    difference = after - before
+    difference, excused = after - before, shift.excused if shift else 0
     if is_exact:
         p, margin = np.full(len(keys), np.nan), difference * 0
     else:
         time = _weights(keys, base.per_run(TOTAL) + new.per_run(TOTAL))
-        p, margin = noise.judge(
-            difference, _noise_of(base, new, shift, measure), time, shift.common if shift else 0
-        )
+        p, margin = noise.judge(difference, _noise_of(base, new, shift, measure), time, excused)
     change = np.expm1(difference)
     is_small = np.abs(change) < max(threshold - 1e-12, 1e-12)
-    is_clear = (np.abs(difference) > margin) & ~is_small
+    is_clear = ~is_small & np.where(
+        np.isnan(margin), _is_glaring(base, new, difference, excused), np.abs(difference) > margin
+    )
     cases = {
         "new": new.is_seen.all(0) & ~base.is_seen.any(0),
         "vanished": base.is_seen.all(0) & ~new.is_seen.any(0),

@@ -43,7 +43,7 @@ const MEASURES = [
 const NOISE = {
   between_runs: "The noise was measured between the runs.",
   within_runs: "With so few runs the noise was measured within them, and in part assumed.",
-  none: "Cycles are exact.",
+  none: "These figures repeat exactly.",
 };
 
 function Key({ verdict, text }: { verdict: Verdict; text: string }) {
