@@ -13,7 +13,7 @@ from traceglass.store import arrays
 from traceglass.store.database import connect
 from traceglass.store.session import usable_cores
 
-_BATCH_BYTES = 32 << 20
+_BATCH_BYTES = 8 << 20
 
 
 @contextmanager

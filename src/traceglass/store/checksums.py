@@ -35,7 +35,7 @@ def first_changed(store: Path, most_bytes: float = math.inf) -> Path | None:
     path = store / _NAME
     try:
         for name, size, checksum in json.loads(path.read_bytes()):
-            path = store / name
+            path = store / str(name)
             if (most_bytes := most_bytes - size) >= 0 and _checksum(path) != checksum:
                 return path
     except (OSError, ValueError, TypeError) as error:

@@ -51,9 +51,9 @@ def _merged(segments: Sequence[Segment], tables: Sequence[Table], folder: Path) 
     for table in tables:
         paths = [path for segment in segments for path in segment.parts(table.name)]
         if parts := [pq.ParquetFile(path).read(use_threads=False) for path in paths]:
-            contents[table] = _in_order(table, pa.concat_tables(parts))
-            if contents[table] is None:
+            if (ordered := _in_order(table, pa.concat_tables(parts))) is None:
                 return None
+            contents[table] = ordered
     writer = SegmentWriter(folder)
     with writer.part(0) as part:
         for table, rows in contents.items():
