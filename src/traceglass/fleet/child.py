@@ -84,6 +84,11 @@ class _Child:
 _idle: list[_Child] = []
 
 
+def dask_setup(worker: object) -> None:
+    """For a local worker. The command stops it; Ctrl-C would make it print a traceback."""
+    os.setsid()
+
+
 def call(request: bytes, version: str, timeout: float | None) -> tuple[bytes, str]:
     """The Dask task. It gives the pickled result of a `pack`, or of a `Failed`, and its host."""
     from distributed import get_worker

@@ -191,6 +191,7 @@ def _start_local(stack: ExitStack, workers: int) -> LocalCluster:
             scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},  # or it takes port 8787
             memory_limit=0,  # it would watch the worker, and the work is in the worker's child
             silence_logs=logging.CRITICAL + 1,
+            preload=[child.__name__],
         )
     )
 
