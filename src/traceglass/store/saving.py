@@ -19,7 +19,7 @@ from traceglass.store import arrays
 from traceglass.store.files import reading
 from traceglass.store.manifest import Segment, Source, write_manifest
 from traceglass.store.segment_writer import SegmentWriter
-from traceglass.store.staging import Staging, check_target, is_staging, remove, writing_to
+from traceglass.store.staging import Staging, check_target, is_staging, writing_to
 from traceglass.store.timeline import Timeline
 
 
@@ -33,9 +33,9 @@ def save(timeline: Timeline, target: Path, *, overwrite: bool) -> None:
                 for source_id, source in enumerate(timeline.sources)
             ]
             write_manifest(staging.path, sources)
-            while not staging.publish(target):
+            check_target(target, overwrite=overwrite)  # it may have appeared meanwhile
+            while not staging.publish(target, replace=overwrite):
                 check_target(target, overwrite=overwrite)
-                remove(target)
         finally:
             staging.close()
 
