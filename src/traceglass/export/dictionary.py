@@ -52,6 +52,11 @@ class Dictionary:
         }
 
     @cached_property
+    def is_note(self) -> NDArray[np.bool_]:
+        """Bookmarks and values, which a .prof has kinds of record for."""
+        return np.array([site[1] in ("bookmark", "value") for site in self._sites])
+
+    @cached_property
     def name_sizes(self) -> NDArray[np.int64]:
         return np.array([len(f"{site[0]}{site[1]}".encode()) for site in self._sites])
 

@@ -160,6 +160,8 @@ class Feeder:
         if stream.kind in ("span", "instant"):
             for detail in {"category", "location", "color"} - holds:
                 has = self.reader.dictionary.has[detail]
+                if self._target.name == "easy_profiler" and stream.kind == "instant":
+                    has = has & ~self.reader.dictionary.is_note
                 counts[detail] = int(np.count_nonzero(has[batch.site])) if has.any() else 0
             if "args" not in holds:
                 with_args = int(np.count_nonzero(batch.args_end - batch.args_start))
