@@ -2,41 +2,19 @@ import { signal } from "@preact/signals";
 import {
   type Command,
   copyText,
-  Dialog,
-  Failure,
   type Feature,
   Menu,
   MenuItem,
-  messageOf,
-  rangeOf,
   saveFile,
   type State,
 } from "../../kit";
 import { addressOf, resetView } from "../../state/address";
 import { pictureOf } from "./picture";
+import { SaveRange } from "./SaveRange";
 import { loadSession, saveSession } from "./session";
 
-interface Saving {
-  abort: AbortController;
-  path?: string;
-  command?: string;
-  error?: string;
-}
-
 export default function (state: State): Feature {
-  const saving = signal<Saving | null>(null);
-
-  function saveRange() {
-    const abort = new AbortController();
-    const scope = state.area.value ? state.scope.value : rangeOf(state.view.value);
-    const finish = (outcome: Partial<Saving>) => {
-      if (!abort.signal.aborted) saving.value = { abort, ...outcome };
-    };
-    saving.value = { abort };
-    state.source
-      .call<Partial<Saving>>("save-range", { ...scope }, abort.signal)
-      .then(finish, (error: unknown) => finish({ error: messageOf(error) }));
-  }
+  const saving = signal<"store" | "export" | null>(null);
 
   const commands: Command[] = [
     {
@@ -54,29 +32,17 @@ export default function (state: State): Feature {
     {
       title: "Save the selection as a new trace",
       enabled: () => state.source.capabilities.has("save-range"),
-      run: saveRange,
+      run: () => (saving.value = "store"),
+    },
+    {
+      title: "Save the selection for another tool",
+      enabled: () => state.source.capabilities.has("export-range"),
+      run: () => (saving.value = "export"),
     },
     { title: "Save the session to a file", run: () => saveSession(state) },
     { title: "Load a session from a file", run: () => loadSession(state) },
     { title: "Reset the view", run: () => resetView(state) },
   ];
-
-  function Saved({ abort, path, command = "", error }: Saving) {
-    const close = () => {
-      abort.abort();
-      saving.value = null;
-    };
-    return (
-      <Dialog title={path ? "Saved as a new trace" : "Saving a new trace"} onClose={close}>
-        {error !== undefined ? <Failure message={error} /> : <code>{path ?? "Writing…"}</code>}
-        {path && (
-          <footer>
-            <button onClick={() => copyText(command)}>Copy the command that opens it</button>
-          </footer>
-        )}
-      </Dialog>
-    );
-  }
 
   const Toolbar = () => (
     <>
@@ -87,7 +53,13 @@ export default function (state: State): Feature {
           </MenuItem>
         ))}
       </Menu>
-      {saving.value && <Saved {...saving.value} />}
+      {saving.value && (
+        <SaveRange
+          state={state}
+          asks={saving.value === "export"}
+          onClose={() => (saving.value = null)}
+        />
+      )}
     </>
   );
   return { commands, Toolbar };
