@@ -172,8 +172,10 @@ class PerfettoWriter final : public Writer {
       event_.number(3, large);
     } else if (double real; value.find_first_of(".eE") != value.npos && parse(value, real)) {
       event_.fixed(5, std::bit_cast<uint64_t>(real));
-    } else {
-      event_.text(9, value);
+    } else if (value == "{}" || value == "[]") {
+      event_.open(8).number(1, value == "{}" ? 1 : 2).close();
+    } else if (value != "null") {
+      event_.text(6, value);  // not as JSON: the trace processor aborts on some of that
     }
   }
 
