@@ -7,8 +7,8 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.request import urlopen
@@ -30,6 +30,25 @@ def option_parser(description: str | None, rounds: int) -> argparse.ArgumentPars
     return parser
 
 
+def _cpu_of_descendants() -> float:
+    import psutil
+
+    me = psutil.Process()
+    seconds = sum(me.cpu_times()[2:4])
+    for child in me.children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            seconds += sum(child.cpu_times()[:4])
+    return float(seconds)
+
+
+Clock = Callable[[], float]
+CLOCKS: dict[str, Clock] = {"wall": time.perf_counter, "cpu": _cpu_of_descendants}
+
+
+def add_clock_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--clock", choices=CLOCKS, default="wall", help="cpu for a busy machine")
+
+
 def generated_trace(folder: Path, events: int) -> Path:
     path = folder / f"{events}.json"
     if not path.exists():
@@ -40,11 +59,11 @@ def generated_trace(folder: Path, events: int) -> Path:
     return path
 
 
-def measure(command: Sequence[object]) -> Usage:
-    began = time.perf_counter()
+def measure(command: Sequence[object], clock: Clock = time.perf_counter) -> Usage:
+    began = clock()
     process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - began
+    seconds = clock() - began
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, process.args)

@@ -10,7 +10,6 @@ import random
 import shutil
 import statistics
 import tempfile
-import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -18,10 +17,13 @@ from pathlib import Path
 
 from first_paint import AWAIT_FIRST_PAINT, BROWSER_FLAGS, new_page
 from harness import (
+    CLOCKS,
     SMALL,
     TRACEGLASS,
+    Clock,
     Results,
     Usage,
+    add_clock_option,
     generated_trace,
     measure,
     median,
@@ -51,23 +53,23 @@ def repeated_trace(folder: Path, copies: int) -> Path:
     return path
 
 
-def view(store: Path, spans: int) -> dict[str, Usage]:
+def view(store: Path, spans: int, clock: Clock) -> dict[str, Usage]:
     usages = {}
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=BROWSER_FLAGS
         )
-        page, began = new_page(browser), time.perf_counter()
+        page, began = new_page(browser), clock()
         with serving(store, store.parent) as server:
 
             def timed(work: Callable[[], object]) -> Usage:
-                began = time.perf_counter()
+                began = clock()
                 assert work()
-                return Usage(time.perf_counter() - began, server.peak_mb())
+                return Usage(clock() - began, server.peak_mb())
 
             page.goto(server.url, wait_until="commit")
             page.evaluate(AWAIT_FIRST_PAINT)
-            usages["Viewer: first screen"] = Usage(time.perf_counter() - began, server.peak_mb())
+            usages["Viewer: first screen"] = Usage(clock() - began, server.peak_mb())
             browser.close()
             assert server.ask("api/trace")["counts"]["spans"] == spans
             usages["Viewer: search"] = timed(lambda: server.ask("api/search?text=decode")["total"])
@@ -78,27 +80,32 @@ def view(store: Path, spans: int) -> dict[str, Usage]:
     return usages
 
 
-def run_steps(trace: Path, copies: int, rounds: int) -> dict[str, Usage]:
+def run_steps(trace: Path, copies: int, rounds: int, clock: Clock) -> dict[str, Usage]:
     with tempfile.TemporaryDirectory(dir=trace.parent) as folder:
         os.environ["TRACEGLASS_CACHE_DIR"] = str(cache := Path(folder, "cache"))
         imports, store = [], Path(folder, "out.tg")
         for _ in range(rounds):
             for old in (store, cache):
                 shutil.rmtree(old, ignore_errors=True)
-            imports.append(measure([TRACEGLASS, "import", trace, "-o", store]))
-        verbs = {verb.title(): measure([TRACEGLASS, verb, store]) for verb in ("summary", "tree")}
-        return {"Import": median(imports)} | verbs | view(store, copies * SMALL)
+            imports.append(measure([TRACEGLASS, "import", trace, "-o", store], clock))
+        verbs = {
+            verb.title(): measure([TRACEGLASS, verb, store], clock) for verb in ("summary", "tree")
+        }
+        return {"Import": median(imports)} | verbs | view(store, copies * SMALL, clock)
 
 
 def main() -> None:
     parser = option_parser(__doc__, rounds=3)
     parser.add_argument("--millions", type=int, default=100)
+    add_clock_option(parser)
     options = parser.parse_args()
+    clock = CLOCKS[options.clock]
     large, small = options.millions, max(options.millions // 10, 1)
     # A child starts with the peak memory of its parent, so another process makes the inputs.
     with ProcessPoolExecutor(1) as maker:
         traces = list(maker.map(partial(repeated_trace, options.data), (small, large)))
-    beside, ours = run_steps(traces[0], small, options.rounds), run_steps(traces[1], large, 1)
+    beside = run_steps(traces[0], small, options.rounds, clock)
+    ours = run_steps(traces[1], large, 1, clock)
 
     results = Results()
     rates = large / ours["Import"].seconds, small / beside["Import"].seconds

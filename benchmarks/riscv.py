@@ -110,7 +110,9 @@ def main() -> None:
         ours.unlink()
         theirs.unlink(missing_ok=True)
 
-        big, what = imported(large, store), f"{count * LARGER:,} instructions"
+        # As for the smaller log, the median leaves out a first round that reads it from the disk.
+        big = median([imported(large, store) for _ in range(options.rounds)])
+        what = f"{count * LARGER:,} instructions"
         ratio = big.seconds / usage.seconds
         results.row(
             what, f"{big.seconds:.1f} s", f"a tenth: {took}", ratio, "10 or less", ratio <= LARGER

@@ -7,22 +7,23 @@ Import, summary, tree and diagnose are whole commands. The first screen lasts fr
 their memory is the server's.
 """
 
+import os
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-import psutil
 from first_paint import AWAIT_FIRST_PAINT, BROWSER_FLAGS, new_page
 from harness import (
+    CLOCKS,
     HERE,
     TRACEGLASS,
+    Clock,
     Usage,
+    add_clock_option,
     generated_trace,
     measure,
     median,
@@ -53,23 +54,12 @@ def odd_trace(folder: Path, shape: str, events: int) -> Path:
     return path
 
 
-def cpu_of_descendants() -> float:
-    me = psutil.Process()
-    seconds = sum(me.cpu_times()[2:4])
-    for child in me.children(recursive=True):
-        with suppress(psutil.NoSuchProcess):
-            seconds += sum(child.cpu_times()[:4])
-    return float(seconds)
-
-
-def run_steps(browser: Browser, trace: Path, clock: Callable[[], float]) -> list[Usage]:
-    usages = []
+def run_steps(browser: Browser, trace: Path, clock: Clock) -> list[Usage]:
     with tempfile.TemporaryDirectory(dir=trace.parent) as folder:
+        os.environ["TRACEGLASS_CACHE_DIR"] = folder
         store = Path(folder, "out.tg")
-        for command in [["import", trace, "-o", store], *([verb, store] for verb in STEPS[1:4])]:
-            began = clock()
-            peak = measure(["env", f"TRACEGLASS_CACHE_DIR={folder}", TRACEGLASS, *command]).peak_mb
-            usages.append(Usage(clock() - began, peak))
+        commands = [["import", trace, "-o", store], *([verb, store] for verb in STEPS[1:4])]
+        usages = [measure([TRACEGLASS, *command], clock) for command in commands]
         with new_page(browser) as page:
             began = clock()
             with serving(store, Path(folder)) as server:
@@ -87,9 +77,9 @@ def main() -> None:
     parser = option_parser(__doc__, rounds=1)
     parser.add_argument("--shapes", default=",".join(SHAPES))
     parser.add_argument("--scale", type=float, default=1, help="0.1 for a tenth of each size")
-    parser.add_argument("--clock", choices=["wall", "cpu"], default="wall")
+    add_clock_option(parser)
     options = parser.parse_args()
-    clock = time.perf_counter if options.clock == "wall" else cpu_of_descendants
+    clock = CLOCKS[options.clock]
     print(f"| Trace | {' | '.join(STEPS)} |\n{'|---' * (len(STEPS) + 1)}|")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
