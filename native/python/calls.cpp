@@ -79,7 +79,7 @@ tg_rt_site* builtin_site(PyObject* callable, const PyMethodDef* definition) {
 
 // A call that is too deep, or comes during a pause, still takes its place on the stack.
 [[gnu::always_inline]] inline void begin(Thread& thread, AsyncTrack* task, const void* key,
-                                         tg_rt_site* site) {
+                                         tg_rt_site* site, bool may_rename = false) {
   if (!is_recording() || (task ? task->calls() : thread.calls.size()) >= filter.depth) {
     site = nullptr;
   } else {
@@ -91,6 +91,7 @@ tg_rt_site* builtin_site(PyObject* callable, const PyMethodDef* definition) {
   Thread::Call& call = thread.calls.emplace_back();
   call.key = key;
   call.span = span;
+  call.may_rename = may_rename;
 }
 
 [[gnu::always_inline]] inline void pop(Thread& thread) {
@@ -128,7 +129,7 @@ bool enter_function(PyThreadState* state, PyCodeObject* code, const void* key, b
   }
   // A coroutine that is resumed but not open has been running since before the tracing began.
   bool goes_on = task && is_resumed && (task->resume(key) || (code->co_flags & CO_COROUTINE));
-  if (!goes_on) begin(thread, task, key, info.site);
+  if (!goes_on) begin(thread, task, key, info.site, info.may_rename);
   return true;
 }
 
@@ -146,6 +147,13 @@ bool leave_function(PyThreadState* state, PyCodeObject* code, const void* key, L
   }
   end(thread, key);
   return true;
+}
+
+bool leave_innermost(const PyFrameObject* frame) {
+  Thread& thread = Thread::current();
+  if (thread.calls.empty()) return false;
+  const Thread::Call& call = thread.calls.back();
+  return call.key == frame && !call.may_rename && (pop(thread), true);
 }
 
 void enter_builtin(PyThreadState* state, PyCodeObject* caller, PyObject* callable) {

@@ -19,6 +19,8 @@ enum class Leaving { finally, by_yield, by_await };
 // These two return false for a function that will never be of interest.
 bool enter_function(PyThreadState* state, PyCodeObject* code, const void* key, bool is_resumed);
 bool leave_function(PyThreadState* state, PyCodeObject* code, const void* key, Leaving leaving);
+// A short cut where frames are the keys. If it returns false, call leave_function().
+bool leave_innermost(const PyFrameObject* frame);
 // They ignore a callable that is not written in C.
 void enter_builtin(PyThreadState* state, PyCodeObject* caller, PyObject* callable);
 void leave_builtin(PyThreadState* state, PyCodeObject* caller, PyObject* callable);

@@ -37,6 +37,7 @@ bool is_suspended(PyFrameObject* frame) { return frame->f_state == FRAME_SUSPEND
 #endif
 
 int on_event(PyObject*, PyFrameObject* frame, int event, PyObject* argument) {
+  if (event == PyTrace_RETURN && leave_innermost(frame)) return 0;
   PyThreadState* state = PyThreadState_Get();
   PyCodeObject* code = code_of(frame);
   if (event == PyTrace_CALL) {

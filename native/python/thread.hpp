@@ -13,6 +13,7 @@ class Thread {
   struct Call {
     const void* key;
     tg_span span;
+    bool may_rename;
   };
 
   [[gnu::always_inline]] static Thread& current() {
