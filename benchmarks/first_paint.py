@@ -34,6 +34,19 @@ AWAIT_FIRST_PAINT = """() => new Promise((resolve) => {
 PERFETTO_PORT = 9001
 
 
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=BROWSER_FLAGS
+        )
+
+
+def paint(page: Page, url: str) -> None:
+    page.goto(url, wait_until="commit")
+    page.evaluate(AWAIT_FIRST_PAINT)
+
+
 def new_page(browser: Browser) -> Page:
     return browser.new_page(viewport={"width": 1600, "height": 1000}, service_workers="block")
 
@@ -42,8 +55,7 @@ def time_traceglass(browser: Browser, trace: Path, cache: Path) -> float:
     with new_page(browser) as page:
         began = time.perf_counter()
         with viewing(trace, cache) as url:
-            page.goto(url, wait_until="commit")
-            page.evaluate(AWAIT_FIRST_PAINT)
+            paint(page, url)
             return time.perf_counter() - began
 
 
@@ -95,10 +107,7 @@ def main(argv: list[str] | None = None) -> None:
     options, _ = parser.parse_known_args(argv)
     large, tiny = (generated_trace(options.data, events) for events in (options.events, 1000))
     first, second, of_tiny = [], [], []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=BROWSER_FLAGS
-        )
+    with chromium() as browser:
         for _ in range(options.rounds):
             with tempfile.TemporaryDirectory(dir=options.data) as cache:
                 time_traceglass(browser, tiny, Path(cache))

@@ -15,7 +15,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from first_paint import AWAIT_FIRST_PAINT, BROWSER_FLAGS, new_page
+from first_paint import chromium, new_page, paint
 from harness import (
     CLOCKS,
     SMALL,
@@ -30,7 +30,6 @@ from harness import (
     option_parser,
     serving,
 )
-from playwright.sync_api import sync_playwright
 from serving import time_screens
 
 CAP_MB = 2000
@@ -55,10 +54,7 @@ def repeated_trace(folder: Path, copies: int) -> Path:
 
 def view(store: Path, spans: int, clock: Clock) -> dict[str, Usage]:
     usages = {}
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=BROWSER_FLAGS
-        )
+    with chromium() as browser:
         page, began = new_page(browser), clock()
         with serving(store, store.parent) as server:
 
@@ -67,8 +63,7 @@ def view(store: Path, spans: int, clock: Clock) -> dict[str, Usage]:
                 assert work()
                 return Usage(clock() - began, server.peak_mb())
 
-            page.goto(server.url, wait_until="commit")
-            page.evaluate(AWAIT_FIRST_PAINT)
+            paint(page, server.url)
             usages["Viewer: first screen"] = Usage(clock() - began, server.peak_mb())
             browser.close()
             assert server.ask("api/trace")["counts"]["spans"] == spans

@@ -8,7 +8,6 @@ their memory is the server's.
 """
 
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,7 +15,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from first_paint import AWAIT_FIRST_PAINT, BROWSER_FLAGS, new_page
+from first_paint import chromium, new_page, paint
 from harness import (
     CLOCKS,
     HERE,
@@ -30,7 +29,7 @@ from harness import (
     option_parser,
     serving,
 )
-from playwright.sync_api import Browser, sync_playwright
+from playwright.sync_api import Browser
 from reshape import FULL_EVENTS, SHAPES
 
 STEPS = ("import", "summary", "tree", "diagnose", "first screen", "search")
@@ -63,8 +62,7 @@ def run_steps(browser: Browser, trace: Path, clock: Clock) -> list[Usage]:
         with new_page(browser) as page:
             began = clock()
             with serving(store, Path(folder)) as server:
-                page.goto(server.url, wait_until="commit")
-                page.evaluate(AWAIT_FIRST_PAINT)
+                paint(page, server.url)
                 usages.append(Usage(clock() - began, server.peak_mb()))
                 page.close()
                 began = clock()
@@ -81,10 +79,7 @@ def main() -> None:
     options = parser.parse_args()
     clock = CLOCKS[options.clock]
     print(f"| Trace | {' | '.join(STEPS)} |\n{'|---' * (len(STEPS) + 1)}|")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=BROWSER_FLAGS
-        )
+    with chromium() as browser:
 
         def usages(trace: Path) -> list[Usage]:
             rounds = [run_steps(browser, trace, clock) for _ in range(options.rounds)]

@@ -82,17 +82,13 @@ class CallTree {
   bool has_durations = true;
 
  private:
-  struct State {
+  struct State : Timed {
     NodeId node = kNone;  // none if it is outside, or its path is not known yet
     RegionId region = kNone, own_region = kNone;  // the innermost that it is in; the one it opens
     uint16_t tags = 0;                            // its own and its callers'
-    Part part = Part::outside;
-    int64_t inner = 0;  // the counted time of its children
-    SelfTime self;
   };
-  using Walk = SpanWalk<State>;
-  using Open = Walk::Open;
-  friend Walk;
+  friend SpanWalk<State>;
+  using Open = SpanWalk<State>::Open;
 
   void begin_track(const Source& source, int32_t track);
   void enter(Open& open, Open* parent, std::string_view args);
@@ -111,7 +107,7 @@ class CallTree {
 
   Range range_;
   bool per_thread_;
-  Walk walk_;
+  SpanWalk<State> walk_;
   ChildIndex children_;
 
   uint32_t track_ = 0;  // counts the tracks as they come

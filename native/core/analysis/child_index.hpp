@@ -18,7 +18,8 @@ class ChildIndex {
       return slot.child;
     const NodeId child = make();
     slot = {edge, child};
-    if (child != kNone && 2 * ++size_ > slots_.size()) grow();
+    // A collision is a mispredicted branch, so a table is kept sparse while that costs little.
+    if (child != kNone && ++size_ > slots_.size() / (shift_ > 64 - 17 ? 8 : 2)) grow();
     return child;
   }
 

@@ -53,20 +53,16 @@ class FoldedTree {
     NodeId row = kNone;
     int64_t repeats = 0;
   };
-  struct State {
+  struct State : Timed {
     NodeId row = kNone;  // none if it has no rows below it
-    Part part = Part::outside;
-    SelfTime self;
-    int64_t inner = 0;
     // Of its children:
     uint32_t place = 0, period = 0, place_in_group = 0;
     Loop run, group;
     Iteration iteration;
   };
-  using Walk = SpanWalk<State>;
-  using Open = Walk::Open;
-  friend Walk;
+  using Open = SpanWalk<State>::Open;
 
+  friend SpanWalk<State>;  // which calls these four
   void begin_track(const Source& source, int32_t track);
   void enter(Open& open, Open* parent, std::string_view args);
   void leave(Open& open, Open* parent);
@@ -86,7 +82,7 @@ class FoldedTree {
   std::optional<RepeatFinder> finder_;
   std::vector<Mark> marks_;
   size_t next_mark_ = 0;
-  Walk walk_;
+  SpanWalk<State> walk_;
   State thread_;
   std::vector<Row> rows_;
   ChildIndex index_;

@@ -11,8 +11,10 @@ void CallTree::set_stacks(std::span<const int32_t> parents, std::span<const int3
 }
 
 NodeId CallTree::node_of_stack(const Source& source, int32_t stack) {
+  // A node from before this thread's root is another thread's.
+  auto is_known = [&](NodeId node) { return node != kNone && node > track_root_; };
   std::vector<int32_t> unknown;
-  for (; stack != 0 && checked(stack_nodes_, stack) == kNone; stack = stack_parents_[stack]) {
+  for (; stack != 0 && !is_known(checked(stack_nodes_, stack)); stack = stack_parents_[stack]) {
     if (stack_parents_[stack] >= stack) throw InputError("a stack is its own caller");
     unknown.push_back(stack);
   }
@@ -35,7 +37,6 @@ void CallTree::feed_samples(const Source& source, std::span<const int32_t> track
         source.track_base + track[i]) {
       if (track_) end_track();
       begin_track(source, track[i]);
-      if (per_thread_) std::ranges::fill(stack_nodes_, kNone);
     }
     NodeId node = node_of_stack(source, stack[i]);
     ++nodes[node].calls.self, ++track_time_;

@@ -115,6 +115,13 @@ class SelfTime {
   int64_t covered_ = 0, until_ = INT64_MIN;
 };
 
+// What a walk that sums times keeps of each open call.
+struct Timed {
+  int64_t inner = 0;  // the counted time of its children
+  SelfTime self;
+  Part part = Part::outside;
+};
+
 // Calls visitor.begin_track(source, track), .enter(open, parent, args), .leave(open, parent) and
 // .end_track(). `parent` is null for an outermost call. The depth costs memory, never stack.
 template <class State>
