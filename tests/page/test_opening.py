@@ -1,7 +1,7 @@
 import gzip
 import json
 
-from easy_profiler.prof import game
+from easy_profiler.prof import Prof, game
 from playwright.sync_api import expect
 from support import span, write
 
@@ -80,3 +80,24 @@ def test_a_file_that_is_no_trace_is_explained(view):
     assert "partial" not in alert.inner_text()
     viewer.page.keyboard.press("Escape")
     expect(alert).to_have_count(0)
+
+
+def test_an_encoding_and_a_clock_offset_are_set_by_hand(view):
+    viewer, prof = view(), Prof()
+    prof.thread(name="Поток".encode("cp1251")).block("a", 0, 1000)
+    viewer.page.get_by_text("Options").click()
+    viewer.page.get_by_label("Text encoding").fill("cp1251")
+    viewer.page.get_by_label("Clock offsets").fill("a.json = 2ms")
+    drop(viewer, {"a.json": chrome("late"), "b.prof": bytes(prof)})
+    expect(viewer.track("Поток")).to_be_visible()
+    viewer.search("late")
+    expect(viewer.fact("Timestamp")).to_have_text("2000000 ns")
+
+    viewer.page.keyboard.press("Control+k")
+    viewer.page.keyboard.type("clock offset")
+    viewer.page.keyboard.press("Enter")
+    viewer.page.get_by_label("Clock offsets").fill("2ms")
+    viewer.page.keyboard.press("Escape")
+    drop(viewer, {"a.json": chrome("late")})
+    expect(viewer.page.get_by_role("alert")).to_contain_text("names no file")
+    viewer.forgive_failed_requests()

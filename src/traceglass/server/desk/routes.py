@@ -15,12 +15,14 @@ from starlette.routing import Route
 from traceglass.live.address import parse_address
 from traceglass.live.program import STATUS_NAMES
 from traceglass.model.errors import UsageError
+from traceglass.model.reader_options import ReaderOptions
+from traceglass.model.selection import Selection
 from traceglass.server.calls import integer, json_body, respond
 from traceglass.server.desk.opening import Opening
 from traceglass.server.desk.remote import Remote
 from traceglass.server.desk.shelf import Shelf
 from traceglass.server.routes import make_app
-from traceglass.store.session import Session
+from traceglass.store.session import OpenOptions, Session
 
 _MAX_OPENINGS = 4
 _Given = Mapping[str, Any]
@@ -31,6 +33,22 @@ def _post(name: str, answer: Callable[[_Given], object]) -> Route:
         return respond(await run_in_threadpool(answer, await json_body(request)))
 
     return Route(f"/api/{name}", handle, methods=["POST"])
+
+
+def _open_options(given: _Given) -> OpenOptions:
+    def text(name: str) -> str:
+        return str(given.get(name) or "").encode(errors="replace").decode().strip()
+
+    offsets: dict[int | str, int | str] = {}
+    for each in filter(str.strip, text("offsets").split(",")):
+        source, _, time = each.rpartition("=")
+        if not source.strip():
+            raise UsageError(f"the offset {each} names no file. Write it as in gpu.json=-3ms")
+        offsets[source.strip()] = time.strip()
+    reader = ReaderOptions(
+        encoding=text("encoding") or None, clock_period=text("clock_period") or None
+    )
+    return OpenOptions(Selection(offsets=offsets), reader=reader)
 
 
 class Desk:
@@ -102,7 +120,8 @@ class Desk:
         return respond(None)
 
     def _start_opening(self, given: _Given) -> None:
-        threading.Thread(target=self._opening(given).open, daemon=True).start()
+        opening, options = self._opening(given), _open_options(given)
+        threading.Thread(target=opening.open, args=(options,), daemon=True).start()
 
     def _connect(self, given: _Given) -> None:
         if self._is_shared:

@@ -13,7 +13,10 @@ export function MatchSteps(props: { filter: Filter; onFound: (row: EventRow) => 
     const { size } = await state.source.call<{ size: number }>("events/count", { filter });
     const from = { filter, ts, id: forwards ? id + 1 : id };
     const before = await state.source.call<{ position: number }>("events/position", from);
-    if (size === 0) return state.announce("No row matches");
+    if (size === 0) {
+      state.announce("No row matches");
+      return;
+    }
     const index = (before.position + (forwards ? 0 : size - 1)) % size;
     const [row] = await new Pages(state, filter, size).read(index, 1);
     if (row) props.onFound(row);

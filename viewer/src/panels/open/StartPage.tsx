@@ -5,6 +5,7 @@ import { Capture } from "../capture/Capture";
 import { watchProgram } from "../capture/program";
 import { Dropping } from "./Dropping";
 import { choose } from "./files";
+import { Options } from "./Options";
 
 function StartPage() {
   return (
@@ -19,7 +20,7 @@ function StartPage() {
         <h2>Drop a trace anywhere on this page</h2>
         <p class="muted">
           A file or a folder, plain or compressed. The format is detected, and several files make
-          one timeline.
+          one timeline. Drop an instruction log together with its ELF file.
         </p>
         <p>
           <button class="primary" onClick={() => choose("files")}>
@@ -28,6 +29,10 @@ function StartPage() {
           </button>
           <button onClick={() => choose("folder")}>Choose a folder</button>
         </p>
+        <details>
+          <summary>Options</summary>
+          <Options />
+        </details>
       </section>
       <section class="open-capture" aria-label="Capture">
         <Capture />

@@ -13,6 +13,7 @@ interface Named {
 
 export const progress = signal<Pick<Opening, "task" | "share" | "error"> | null>(null);
 export const isDragging = signal(false);
+export const readingOptions = signal<Record<string, string>>({});
 let current = new AbortController();
 
 async function filesUnder(entry: FileSystemEntry): Promise<Named[]> {
@@ -65,7 +66,7 @@ async function upload(files: Named[], abort: AbortSignal): Promise<number> {
       await send(id, each, abort, (sent) => show(task, (done + sent) / total));
       done += each.file.size;
     }
-    await ask("opening/start", { id });
+    await ask("opening/start", { ...readingOptions.value, id });
     for (;;) {
       const { task, share, error, opened } = await ask<Opening>("opening", { id });
       abort.throwIfAborted();
