@@ -211,7 +211,7 @@ def test_legacy_events(read):
 def test_compressed_packets_lost_packets_and_other_sources(read):
     inner = packets(THREAD, track_event(1, INSTANT, "packed"))
     after_loss = track_event(5, INSTANT, "after") | {42: 1}
-    trace = read(packets({50: zlib.compress(inner)}, after_loss, {1: b""}, {50: b"junk"}))
+    trace = read(packets({50: zlib.compress(inner)}, after_loss, {39: b""}, {50: b"junk"}))
     assert trace.query("SELECT name FROM events ORDER BY ts").rows() == [("packed",), ("after",)]
     assert trace.query("SELECT ts, count FROM losses").rows() == [(5, None)]
     assert problems(trace) == {"lost_packets": 1, "skipped_packets": 1, "damaged_packet": 1}
@@ -243,3 +243,10 @@ def test_reading_goes_on_after_random_damage(tmp_path):
             "SELECT count(*), bool_and(json_valid(args)) FROM spans",
         )
         assert 80 <= count <= 105 and valid
+
+
+def test_descriptions_are_kept_and_annotations_that_are_messages_are_counted(read):
+    event = track_event(1, INSTANT, "x", track=3, fields={4: {10: "m", 16: ".a.B", 14: {1: 1}}})
+    trace = read(packets({60: {1: 3, 2: "disk", 14: "Requests in flight"}}, event))
+    assert trace.query("SELECT description FROM tracks").rows() == [("Requests in flight",)]
+    assert [each.code for each in trace.diagnostics] == ["typed_arguments_skipped"]

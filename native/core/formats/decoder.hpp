@@ -16,6 +16,12 @@ inline constexpr size_t kMaxRecordBytes = size_t{256} << 20;
 inline constexpr Problem kCutOff{"cut_off", Severity::warning,
                                  "The file is cut short; all before the cut was read"};
 
+// A longer line of a text is skipped.
+inline constexpr size_t kMaxLineBytes = 1 << 20;
+
+inline constexpr Problem kLongLine{"long_line", Severity::warning,
+                                   "A line is longer than 1 MiB and was skipped"};
+
 inline constexpr Problem kCounterNotFinite{"counter_not_finite", Severity::warning,
                                            "A counter value is NaN or infinite and was left out"};
 
@@ -23,7 +29,8 @@ struct DecoderContext {
   Builder& builder;
   std::map<std::string, std::string> options = {};
   // Unpacks a block inside the input ("zlib", "zstd"). Gives nothing if it is damaged or unpacks
-  // to more than kMaxRecordBytes. The host supplies it, so that the core links no codec.
+  // to more than kMaxRecordBytes. The host supplies it, so that the core links no codec, and it
+  // throws if the input is a bomb.
   std::function<std::optional<std::string>(std::string_view codec, std::string_view packed)>
       unpack = {};
 };

@@ -39,6 +39,11 @@ class ChromeJsonDecoder : public Decoder {
       throw InputError("at byte " + std::to_string(file_offset_) +
                        ": one JSON value is longer than the limit of 256 MiB");
     }
+    if (std::exchange(has_read_, false)) read_up_to_ = file_offset_;
+    if (file_offset_ - read_up_to_ > kMaxRecordBytes) {
+      throw InputError("at byte " + std::to_string(read_up_to_) +
+                       ": no event follows within the limit of 256 MiB");
+    }
     retry_at_ = std::min(2 * buffer_.size(), kMaxRecordBytes + 1);
   }
 
@@ -167,6 +172,7 @@ class ChromeJsonDecoder : public Decoder {
     }
     if (!scanner.value(written, storage_, /*in_object=*/true)) return give_up_container(scanner);
     report_repairs(builder_.diagnostics, scanner.repairs, text_.offset_of(at_));
+    has_read_ = true;
     has_events_array_ |= key == "stackFrames" || key == "systemTraceEvents";
     key == "stackFrames" ? samples_.add_frames(written) : metadata_.add_key(key, written);
     at_ = scanner.at;
@@ -179,6 +185,7 @@ class ChromeJsonDecoder : public Decoder {
       state_ = State::keys;
     } else if (*at_ == '{' && parser_.parse(scanner) == Outcome::parsed) {
       samples_.add_sample(parser_.fields());
+      has_read_ = true;
     } else {
       return give_up_container(scanner);
     }
@@ -207,6 +214,7 @@ class ChromeJsonDecoder : public Decoder {
           piece.read(text_, at_, boundary(i + 1), is_in_damage_);
         }
         commit(piece.phases);
+        has_read_ |= piece.has_events;
         stop = piece.stop, at_ = piece.next, is_in_damage_ = piece.is_in_damage;
       }
       piece.phases.clear();
@@ -236,6 +244,8 @@ class ChromeJsonDecoder : public Decoder {
 
   Bytes buffer_;
   uint64_t file_offset_ = 0;
+  uint64_t read_up_to_ = 0;  // all since then was skipped
+  bool has_read_ = false;
   size_t retry_at_ = 0;
   Text text_{};
   const char* at_ = nullptr;

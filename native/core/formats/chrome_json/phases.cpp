@@ -170,8 +170,8 @@ inline Event Phases::event(Kind kind, const Fields& f, int64_t value) {
     event.site = batch.sites.intern(
         {.name = f.name, .category = f.category, .color = color_named(f.color_name)});
   }
-  if (f.flow_in || f.flow_out) {
-    Role role = !f.flow_in ? Role::flow_start : f.flow_out ? Role::flow_step : Role::flow_end;
+  if ((f.flow_in || f.flow_out) && !f.bind_id.empty()) {
+    Role role = !f.flow_in ? Role::flow_start : f.flow_out ? Role::flow_step : Role::flow_receipt;
     link_ = {hash_bytes(f.bind_id, 'b'), role};
     event.links = {&link_, 1};
   }

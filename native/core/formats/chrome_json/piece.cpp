@@ -54,6 +54,7 @@ void report_repairs(Diagnostics& diagnostics, unsigned repairs, uint64_t offset)
 void Piece::read(const Text& text, const char* from, const char* limit, bool starts_in_damage) {
   Scanner scanner(first = from, text.end);
   is_in_damage = starts_in_damage;
+  has_events = false;
   while (true) {
     while (*scanner.at == ',' || Scanner::is_space(*scanner.at)) ++scanner.at;
     next = scanner.at;
@@ -78,6 +79,7 @@ bool Piece::read_event(const Text& text, Scanner& scanner) {
     // Within damage, an object without a phase is the arguments of the broken event.
     if (is_in_damage && !fields.phase) return true;
     is_in_damage = false;
+    has_events = true;
     if (scanner.repairs) report_repairs(diagnostics, scanner.repairs, offset);
     phases.add(fields, offset);
     return true;

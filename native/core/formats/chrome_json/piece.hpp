@@ -30,6 +30,7 @@ class Piece {
   const char* first = nullptr;  // where it began to read
   const char* next = nullptr;   // the first byte that it left
   Stop stop = Stop::at_limit;
+  bool has_events = false;
   bool is_in_damage = false;  // at `next` it was skipping something that it has reported
 
   // Reads from `from` until an event starts at or after `limit`.

@@ -92,12 +92,12 @@ inline std::optional<int64_t> number_after(Text text, Text label) {
   return take_number(text);
 }
 
-// "12.5" with 3 places is 12500.
+// "12.5" or "12,5" with 3 places is 12500.
 inline std::optional<int64_t> take_decimal(Text& text, size_t places) {
   Text rest = text;
   const Text whole = take_while(rest, is_digit);
   if (whole.empty() || whole.size() + places > 19) return std::nullopt;
-  const Text fraction = take(rest, ".") ? take_while(rest, is_digit) : Text();
+  const Text fraction = take(rest, ".") || take(rest, ",") ? take_while(rest, is_digit) : Text();
   uint64_t value = *number_in<uint64_t>(whole);
   for (size_t i = 0; i < places; ++i) {
     value = value * 10 + static_cast<uint64_t>(i < fraction.size() ? fraction[i] - '0' : 0);

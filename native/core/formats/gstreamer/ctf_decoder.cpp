@@ -84,8 +84,15 @@ class CtfDecoder final : public Decoder {
       Outcome outcome = read_event(in);
       if (outcome == Outcome::cut) break;
       is_lost_ = outcome == Outcome::invalid;
-      if (is_lost_) diagnostics_.report_at_byte(kBadBytes, position_);
-      advance(is_lost_ ? 1 : rest.size() - in.rest().size());
+      if (!is_lost_) {
+        advance(rest.size() - in.rest().size());
+        continue;
+      }
+      // No event starts with two zero bytes, and a crash may leave very many.
+      const size_t zeros = std::min(rest.find_first_not_of('\0'), rest.size());
+      const size_t skipped = std::max<size_t>(zeros, 2) - 1;
+      diagnostics_.report_at_byte(kBadBytes, position_, static_cast<int64_t>(skipped));
+      advance(skipped);
     }
     waiting_.drop_front(waiting_.size() - rest.size());
   }

@@ -10,15 +10,12 @@
 namespace traceglass::gstreamer {
 namespace {
 
-constexpr size_t kMaxLineBytes = 1 << 20;
 constexpr std::string_view kCategory = "GST_TRACER", kNoLocation = ":0::";
 constexpr std::string_view kBlanks = " \t\r";
 constexpr int64_t kRestartStep = 1'000'000'000;
 
 constexpr Problem kBadRecord{"bad_record", Severity::warning,
                              "A tracer's record is malformed and was skipped"};
-constexpr Problem kLongLine{"long_line", Severity::warning,
-                            "A line of more than 1 MiB was skipped"};
 constexpr Problem kOtherLines{"other_lines", Severity::info,
                               "Lines that no tracer wrote were passed over"};
 constexpr Problem kSeveralRuns{
@@ -74,7 +71,13 @@ class LogDecoder final : public Decoder {
   }
 
   void finish() override {
-    if (!unfinished_.empty()) read_line(unfinished_, kCutOff);
+    const bool starts_like_time = unfinished_.find_first_of("0123456789") == 0;
+    if (starts_like_time && unfinished_.find(kCategory) == std::string::npos) {
+      ++line_number_;
+      report(kCutOff);
+    } else if (!unfinished_.empty()) {
+      read_line(unfinished_, kCutOff);
+    }
     if (!latest_) {
       throw InputError(
           "it holds no record of a GStreamer tracer. Run the pipeline with GST_DEBUG=GST_TRACER:7 "
@@ -93,7 +96,6 @@ class LogDecoder final : public Decoder {
     ++line_number_;
     if (line.size() > kMaxLineBytes) return report(kLongLine);
     if (line.find(kCategory) == std::string_view::npos) return report(kOtherLines);
-    line = without_colour(line);
     // A writer that was interrupted leaves its line to run into the next one.
     for (size_t marker = line.find(kNoLocation); marker != std::string_view::npos;) {
       std::string_view prefix = line.substr(0, marker);
@@ -127,17 +129,6 @@ class LogDecoder final : public Decoder {
     return true;
   }
 
-  std::string_view without_colour(std::string_view line) {
-    if (line.find('\x1b') == std::string_view::npos) return line;
-    plain_.clear();
-    for (size_t escape; (escape = line.find('\x1b')) != std::string_view::npos;) {
-      plain_.append(line.substr(0, escape));
-      size_t last = line.find_first_not_of("[0123456789;", escape + 1);
-      line.remove_prefix(last == std::string_view::npos ? line.size() : last + 1);
-    }
-    return plain_.append(line);
-  }
-
   void report(const Problem& problem) {
     bool is_first = !builder_.diagnostics.entries().contains(problem.code);
     builder_.diagnostics.report(problem, is_first ? "at line " + std::to_string(line_number_) : "");
@@ -146,7 +137,7 @@ class LogDecoder final : public Decoder {
   Builder& builder_;
   Records records_;
   Structure record_;
-  std::string unfinished_, plain_;
+  std::string unfinished_;
   int64_t line_number_ = 0;
   std::optional<int64_t> pid_, latest_;
   bool is_mixed_ = false;

@@ -10,7 +10,7 @@ namespace traceglass::gstreamer {
 namespace {
 
 constexpr size_t npos = std::string_view::npos;
-constexpr std::string_view kNoTime = "99:99:99.999999999";
+constexpr std::string_view kNoTime = "99:99:99";
 
 // GstBufferFlags, from bit 4 up.
 constexpr std::string_view kBufferFlags[] = {
@@ -52,7 +52,7 @@ std::string unescaped(std::string_view value) {
 std::optional<int64_t> parse_clock_time(std::string_view text) {
   if (text.size() < 17 || text.size() > 22) return std::nullopt;
   std::string_view rest = text.substr(text.size() - 16);
-  if (rest[0] != ':' || rest[3] != ':' || rest[6] != '.') return std::nullopt;
+  if (rest[0] != ':' || rest[3] != ':' || (rest[6] != '.' && rest[6] != ',')) return std::nullopt;
   auto hours = parse_digits(text.substr(0, text.size() - 16));
   auto minutes = parse_digits(rest.substr(1, 2)), seconds = parse_digits(rest.substr(4, 2));
   auto fraction = parse_digits(rest.substr(7));
@@ -97,7 +97,7 @@ std::string_view Structure::text(std::string_view key) {
 
 int64_t Structure::integer(std::string_view key) {
   std::string_view value = text(key);
-  if (value == kNoTime) return kUnset;
+  if (value.starts_with(kNoTime)) return kUnset;
   auto number = value.find(':') == npos ? parse_integer(value) : parse_clock_time(value);
   // A time that went below zero is printed as some five million hours.
   if (!number && value.size() == 23 && value.starts_with("51240")) return kUnset;

@@ -12,18 +12,16 @@ struct Place {
   bool lacks_newline = false;  // so it may be cut short
 };
 
-// Cuts a file into lines, which end with LF, CRLF or CR.
+// Cuts a file into lines, which end with LF or CRLF.
 class LineDecoder : public Decoder {
  public:
   explicit LineDecoder(std::string file) : place_{std::move(file)} {}
 
   void feed(std::string_view bytes) override {
     while (!bytes.empty()) {
-      if (std::exchange(is_after_cr_, false) && bytes.front() == '\n') bytes.remove_prefix(1);
       if (rest_.empty()) take_usual_lines(bytes);
-      const std::string_view text(bytes.begin(), std::ranges::find_if(bytes, ends_line));
+      const std::string_view text = bytes.substr(0, bytes.find('\n'));
       if (text.size() == bytes.size()) return keep(text);
-      is_after_cr_ = bytes[text.size()] == '\r';
       bytes.remove_prefix(text.size() + 1);
       if (rest_.empty()) {
         take(text);
@@ -47,9 +45,6 @@ class LineDecoder : public Decoder {
   Place place_;
 
  private:
-  static constexpr size_t kMaxLineBytes = 64 << 10;  // OpenCV's own limit is 1 KiB
-  static constexpr auto ends_line = [](char letter) { return letter == '\n' || letter == '\r'; };
-
   // A run of NUL bytes may be of any length, and a line may follow it.
   void keep(std::string_view bytes) {
     if (size_t last_nul = bytes.rfind('\0'); last_nul != bytes.npos) {
@@ -60,14 +55,13 @@ class LineDecoder : public Decoder {
   }
   void take(std::string_view text) {
     ++place_.line;
-    auto is_blank = [](char letter) { return letter == ' ' || letter == '\t'; };
+    auto is_blank = [](char letter) { return letter == ' ' || letter == '\t' || letter == '\r'; };
     while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
     while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
     if (!text.empty()) take_line(text);
   }
 
   std::string rest_;
-  bool is_after_cr_ = false;
 };
 
 }  // namespace traceglass::opencv

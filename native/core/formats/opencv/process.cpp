@@ -154,11 +154,21 @@ const Process::Location& Process::find_location(int64_t id, int64_t ts, const Pl
 }
 
 void Process::read_line(std::string_view text, const Place& place) {
+  // Nothing shows whether the number of a last optional field is whole, or a location's flags.
+  if (place.lacks_newline &&
+      (text.front() == 'l' || (text.front() != '#' && text.find('=') != text.npos))) {
+    report(kCutOff, place);
+    if (text.front() == 'l') return;
+    text = text.substr(0, text.rfind(','));
+    if (text.empty()) return;
+  }
   RegionLine line;
   if (!line.parse(text)) [[unlikely]] {
     if (size_t last_nul = text.rfind('\0'); last_nul != text.npos) {
       report(kMixed, place);
       if (last_nul + 1 < text.size()) read_line(text.substr(last_nul + 1), place);
+    } else if (text.size() >= kMaxLineBytes) {
+      report(kLongLine, place);
     } else if (text.front() != '#' && !LocationLine::parse(text)) {
       report(place.lacks_newline ? kCutOff : kBadLine, place);
     }

@@ -1,10 +1,12 @@
 // Perfetto's protobuf traces: track events with their descriptors, interned data and clocks.
-// Packets of other data sources are counted and skipped. docs/formats.md has the details.
+// ftrace's events are read too. Packets of other data sources are counted and skipped.
+// docs/formats.md has the details.
 
 #include "formats/decoder.hpp"
 
 #include <deque>
 
+#include "formats/perfetto/kernel_bundles.hpp"
 #include "formats/perfetto/sequence.hpp"
 #include "util/errors.hpp"
 #include "util/parallel.hpp"
@@ -16,21 +18,26 @@ constexpr Problem kDamaged{"damaged_packet", Severity::warning,
                            "Bytes that are no valid packet were skipped"};
 constexpr Problem kOtherSource{
     "skipped_packets", Severity::warning,
-    "A packet of another data source (kernel, memory, samples, logs) was skipped"};
+    "A packet of another data source (memory, power, samples, logs) was skipped"};
 
 constexpr char kPacketTag = 0x0A;
 constexpr size_t kUnpackedBytesPerRound = 16 << 20;
 
-// ftrace, system and process statistics, heap and CPU profiles, logs, GPU and memory snapshots.
+// Statistics, profiles, logs, graphics, power and the events of other kernels.
 bool is_other_source(uint64_t field) {
-  constexpr uint64_t kFields[] = {1, 7, 9, 37, 38, 39, 40, 52, 53, 54, 56, 57, 66, 73, 76, 95, 135};
+  constexpr uint64_t kFields[] = {7,  9,   37,  38,  39,  40,  52,  53,  54,  56, 57, 62,
+                                  63, 65,  66,  68,  71,  73,  74,  75,  76,  77, 84, 91,
+                                  95, 110, 115, 117, 118, 119, 120, 129, 132, 135};
   return std::ranges::find(kFields, field) != std::end(kFields);
 }
 
 class PerfettoDecoder : public Decoder {
  public:
   explicit PerfettoDecoder(DecoderContext context)
-      : context_(std::move(context)), builder_(context_.builder), descriptors_(builder_.tracks) {}
+      : context_(std::move(context)),
+        builder_(context_.builder),
+        descriptors_(builder_.tracks),
+        kernel_(builder_, clocks_) {}
 
   void feed(std::string_view bytes) override {
     buffer_.append(bytes);
@@ -40,6 +47,7 @@ class PerfettoDecoder : public Decoder {
   void finish() override {
     read(true);
     if (sequences_.empty()) throw InputError("it holds no whole Perfetto packet");
+    kernel_.finish();
   }
 
  private:
@@ -94,6 +102,12 @@ class PerfettoDecoder : public Decoder {
       case packet::kClockSnapshot:
         clocks_.add_snapshot(shared.bytes, builder_.clock);
         break;
+      case packet::kFtraceEvents:
+        if (!kernel_.add_bundle(shared.bytes)) return false;
+        break;
+      case packet::kProcessTree:
+        kernel_.add_process_tree(shared.bytes);
+        break;
       case packet::kZlibPackets:
       case packet::kZstdPackets:
         return may_unpack && route_packed(shared);
@@ -141,6 +155,7 @@ class PerfettoDecoder : public Decoder {
   Builder& builder_;
   Descriptors descriptors_;
   GlobalClocks clocks_;
+  KernelBundles kernel_;
   std::unordered_map<uint64_t, Sequence> sequences_;
   std::vector<Sequence*> active_;
   std::deque<std::string> unpacked_;

@@ -13,6 +13,7 @@ enum TrackField : uint64_t {
   kStaticName = 10,
   kOrderRank = 12,
   kAtraceName = 13,
+  kDescription = 14,
 };
 
 // Bounds the walk up a damaged chain of parents.
@@ -55,7 +56,7 @@ TrackId Descriptors::add_thread(std::string_view descriptor) {
 }
 
 void Descriptors::add_track(std::string_view descriptor) {
-  Field uuid{}, parent{}, name{}, process{}, thread{}, counter{}, rank{};
+  Field uuid{}, parent{}, name{}, process{}, thread{}, counter{}, rank{}, description{};
   for_each_field(descriptor, [&](const Field& field) {
     const uint64_t number = field.number;
     if (number == kUuid) uuid = field;
@@ -65,6 +66,7 @@ void Descriptors::add_track(std::string_view descriptor) {
     if (number == kThread) thread = field;
     if (number == kCounterDescriptor) counter = field;
     if (number == kOrderRank) rank = field;
+    if (number == kDescription) description = field;
   });
 
   if (thread.number || process.number) {
@@ -83,6 +85,7 @@ void Descriptors::add_track(std::string_view descriptor) {
   if (parent.value) adopt(id, track_of(parent.value));
   Track& track = tracks_[id];
   rename(track, name.bytes);
+  if (description.number) track.description = description.bytes;
   track.sort_index = static_cast<int32_t>(rank.value);
   if (!counter.number) return;
   track.kind = "counter";

@@ -42,6 +42,7 @@ enum EventField : uint64_t {
   kExtraDoubleValues = 46,
   kFlowIds = 47,
   kTerminatingFlowIds = 48,
+  kCallstackId = 56,
 };
 enum EventType : uint64_t { kBegin = 1, kEnd = 2, kInstant = 3, kCounter = 4 };
 enum LegacyField : uint64_t {
@@ -59,6 +60,11 @@ enum LegacyField : uint64_t {
   kPidOverride = 18,
   kTidOverride = 19,
 };
+
+bool holds_message(std::string_view annotation) {
+  constexpr uint64_t kProtoValue = 14;
+  return field_of(annotation, kProtoValue).number;
+}
 
 void append_values(const Field& field, Wire wire, std::vector<uint64_t>& to) {
   field.for_each_value(wire, [&](uint64_t value) { to.push_back(value); });
@@ -148,6 +154,7 @@ void TrackEvents::read_field(const Field& field, Parsed& parsed) {
         add_category(interned.get(Interned::kCategories, id));
       });
     case kAnnotation:
+      typed_arguments_ += holds_message(field.bytes);
       return write_annotation(args_, interned, field.bytes);
     case kTaskExecution:
       return add_location_arg("posted_from", field_of(field.bytes, 1).value);
@@ -184,7 +191,7 @@ void TrackEvents::read_field(const Field& field, Parsed& parsed) {
     case kAbsoluteUs:
       return void(parsed.ts = wrapping_mul(field.integer(), 1000));
     default:
-      typed_arguments_ += field.wire == Wire::bytes;
+      typed_arguments_ += field.wire == Wire::bytes || field.number == kCallstackId;
   }
 }
 
@@ -246,8 +253,8 @@ void TrackEvents::add_legacy(const Parsed& given) {
     int64_t pid = legacy[kPidOverride].number ? legacy[kPidOverride].integer() : track.pid;
     track = {TrackKey::kThread, 0, pid, legacy[kTidOverride].integer()};
   }
-  if (uint64_t direction = legacy[kFlowDirection].value) {
-    Role role = direction == 1   ? Role::flow_end
+  if (uint64_t direction = legacy[kFlowDirection].value; direction && legacy[kBindId].number) {
+    Role role = direction == 1   ? Role::flow_receipt
                 : direction == 2 ? Role::flow_start
                                  : Role::flow_step;
     links_.push_back({hash_pair(legacy[kBindId].value, 'b'), role});

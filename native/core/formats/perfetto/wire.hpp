@@ -68,6 +68,8 @@ inline Field field_of(std::string_view message, uint64_t number) {
 
 namespace packet {
 enum : uint64_t {
+  kFtraceEvents = 1,
+  kProcessTree = 2,
   kClockSnapshot = 6,
   kTimestamp = 8,
   kSequenceId = 10,

@@ -11,7 +11,6 @@ namespace traceglass::ftrace {
 namespace {
 
 constexpr uint64_t kReadBytes = 64 << 10;
-constexpr uint64_t kMaxRatio = 500;
 constexpr size_t kMaxNameBytes = 4096;
 
 [[noreturn]] void cannot_read() { throw InputError(std::generic_category().message(errno)); }
@@ -45,11 +44,6 @@ bool DatFile::unpack(uint64_t& offset, std::string& out) const {
   auto plain = unpack_ ? unpack_(codec, out) : std::nullopt;
   if (!plain) return false;
   out = std::move(*plain);
-  if ((unpacked_bytes_ += out.size()) > std::max<uint64_t>(kMaxRecordBytes, kMaxRatio * size_)) {
-    throw InputError(
-        "it unpacks to more than 500 times its size, which is the limit. If it is a "
-        "real trace, unpack it first: trace-cmd convert --compression none");
-  }
   return true;
 }
 

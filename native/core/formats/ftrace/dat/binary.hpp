@@ -50,7 +50,6 @@ class DatFile {
  private:
   int descriptor_;
   uint64_t size_;
-  mutable uint64_t unpacked_bytes_ = 0;
   decltype(DecoderContext::unpack) unpack_;
 };
 

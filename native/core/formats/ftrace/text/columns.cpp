@@ -35,7 +35,7 @@ bool take_cpu(Text& text, Columns& columns) {
 bool take_time(Text& text, Columns& columns) {
   Text rest = text, digits = text;
   take_while(digits, is_digit);
-  const bool has_fraction = digits.starts_with('.');
+  const bool has_fraction = digits.starts_with('.') || digits.starts_with(',');
   columns.is_relative = digits.starts_with("us");
   columns.counts_ticks = !has_fraction && !columns.is_relative;
   columns.ts = take_decimal(rest, has_fraction ? 9 : columns.is_relative ? 3 : 0);
@@ -161,7 +161,7 @@ std::optional<Columns> read_graph_columns(Text line) {
     return ts && cell.empty() && (columns.ts = ts);
   });
   take_cell([&](Text cell) {
-    const auto ts = contains(cell, ".") ? std::nullopt : take_decimal(cell, 3);
+    const auto ts = cell.find_first_of(".,") != kNowhere ? std::nullopt : take_decimal(cell, 3);
     if (!ts || cell != " us") return false;
     if (!columns.ts) columns.ts = ts, columns.is_relative = true;
     return true;

@@ -28,7 +28,8 @@ class TextDecoder : public Decoder {
       read(partial_.empty() ? bytes.substr(0, end) : partial_.view());
       partial_.clear();
     }
-    partial_.append(bytes);
+    // Only in a page may a line be long, as one of JSON is. Of others, the start is enough.
+    if (place_ != Place::text || partial_.size() <= kMaxLineBytes) partial_.append(bytes);
     if (partial_.size() > kMaxRecordBytes) {
       throw InputError("line " + std::to_string(line_number_ + 1) +
                        " is longer than the limit of 256 MiB");
@@ -36,7 +37,11 @@ class TextDecoder : public Decoder {
   }
 
   void finish() override {
-    if (!partial_.empty()) read(partial_.view());
+    if (!partial_.empty()) {
+      const Text last = partial_.view();
+      if (!contains(last, "</script>")) lines_.expect_cut();
+      read(last);
+    }
     if (place_ != Place::page && place_ != Place::text) builder_.diagnostics.report(kCutOff);
     end_block();
     if (!lines_.finish(is_embedded_ || has_json_) && !has_json_) {
@@ -47,12 +52,9 @@ class TextDecoder : public Decoder {
  private:
   enum class Place { text, page, block_start, block, json, process_list, script_string };
 
-  // Captures of a serial console may end lines with a carriage return alone.
-  void read(Text lines) {
-    do {
-      ++line_number_;
-      read_line(take_until(lines, '\r'));
-    } while (!lines.empty());
+  void read(Text line) {
+    ++line_number_;
+    read_line(line);
   }
 
   void read_line(Text line) {

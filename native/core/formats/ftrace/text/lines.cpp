@@ -1,5 +1,6 @@
 #include "formats/ftrace/text/lines.hpp"
 
+#include "formats/decoder.hpp"
 #include "json/compact.hpp"
 
 namespace traceglass::ftrace {
@@ -26,7 +27,15 @@ constexpr Problem kReworded{
     "Task states are as trace-cmd printed them, which is wrong for some on recent kernels; the "
     "trace.dat has the right ones"};
 
+constexpr Problem kLastLine{"cut_off", Severity::warning,
+                            "The last line has no line feed, so it may be cut short, and was left "
+                            "out. If it is whole, add one"};
+
 constexpr size_t kMaxFrames = 1024;
+
+uint64_t ending_of(Text line) {
+  return line.size() < 8 ? 0 : load<uint64_t>(line.data() + line.size() - 8);
+}
 
 }  // namespace
 
@@ -41,11 +50,13 @@ void Lines::assume(const Problem& problem) {
 
 void Lines::read(Text line, int64_t number) {
   line_number_ = number;
+  if (line.size() > kMaxLineBytes) return report(kLongLine);
   take_last_while(line, is_blank);
   is_in_log_ = take_log_prefix(line);
   const Text text = trimmed(line);
-  if (text.empty() || read_frame(text)) return;
+  if (text.empty() || (!may_be_cut_ && read_frame(text))) return;
   end_stack();
+  text_ = text;
   // A task's name may start with #, but a comment never has a time in the right place.
   if (auto columns = read_event_columns(line)) {
     columns->comm = {line.data(), columns->comm.data() + columns->comm.size()};
@@ -56,7 +67,7 @@ void Lines::read(Text line, int64_t number) {
   const bool is_filler = text.find_first_not_of("-") == kNowhere || text == "TRACE:" ||
                          text.starts_with("capturing trace") || text.starts_with("version = ") ||
                          (text.starts_with("CPU ") && text.ends_with(" is empty"));
-  if (!is_filler) report(is_in_log_ ? kLogLine : kForeignLine);
+  if (!is_filler) report(may_be_cut_ ? kCutOff : is_in_log_ ? kLogLine : kForeignLine);
 }
 
 void Lines::read_header(Text line) {
@@ -118,6 +129,8 @@ bool Lines::read_frame(Text line) {
 void Lines::end_stack() {
   if (!stack_) return;
   Stack stack = *std::exchange(stack_, std::nullopt);
+  const bool may_be_cut = std::exchange(may_be_cut_, false);
+  text_ = {};
   json::Writer frames;
   frames.open('[');
   for (const std::string& frame : stack.frames) frames.text(frame);
@@ -126,6 +139,7 @@ void Lines::end_stack() {
   body_.add_text("caller", frames.close(']').view(), FieldType::texts);
   stack.columns.comm = stack.comm;
   add(stack.columns, stack.buffer);
+  may_be_cut_ = may_be_cut;
 }
 
 bool Lines::read_graph(Text text) {
@@ -151,6 +165,7 @@ void Lines::add_graph_line(const Columns& columns, BufferId buffer, const GraphL
   // A call without children takes one line but stands for two records.
   for (const auto kind : {entry, exit}) {
     if (line.kind != kind && line.kind != leaf) continue;
+    may_be_cut_ = false;  // it has its brace or its semicolon
     body_.start(kind == entry ? "funcgraph_entry" : "funcgraph_exit");
     if (!line.text.empty()) body_.add_text("func", line.text);
     body_.add_number("depth", line.depth);
@@ -190,12 +205,24 @@ void Lines::read_event(Columns columns) {
   add(columns, buffer);
 }
 
+// A value that was cut short still reads as one. So a last line without a line feed is believed
+// only if it ends in a field of fixed width, or as the one before it with the same fields did.
+bool Lines::looks_whole(uint32_t layout) const {
+  Text rest = text_;
+  const bool has_three_digits = take_last_while(rest, is_digit).size() == 3;
+  return (has_three_digits && (rest.ends_with(" next_prio=") || rest.ends_with(" target_cpu="))) ||
+         (layout < endings_.size() && endings_[layout] == ending_of(text_));
+}
+
 const Layout* Lines::find_layout(BufferId buffer) {
   key_.clear();
   key_.put(buffer);
   key_.append(body_.event);
   for (const auto& [name, type] : body_.fields) key_.put('\n'), key_.put(type), key_.append(name);
   const uint32_t index = layout_keys_.intern(key_.view());
+  if (may_be_cut_ && !looks_whole(index)) return nullptr;
+  if (index >= endings_.size()) endings_.resize(index + 1);
+  endings_[index] = ending_of(text_);
   if (index < trace_.layout_count()) return &trace_.layout(index);
   Layout layout{.name = std::string(body_.event), .buffer = buffer};
   for (const auto& [name, type] : body_.fields) layout.fields.push_back({std::string(name), type});
@@ -203,8 +230,10 @@ const Layout* Lines::find_layout(BufferId buffer) {
 }
 
 void Lines::add(const Columns& columns, BufferId buffer) {
-  ordered_.add({find_layout(buffer), *columns.ts, columns.cpu, columns.pid, columns.tgid,
-                columns.flags, columns.comm, body_.values.data()});
+  const Layout* layout = find_layout(buffer);
+  if (!layout) return report(kLastLine);
+  ordered_.add({layout, *columns.ts, columns.cpu, columns.pid, columns.tgid, columns.flags,
+                columns.comm, body_.values.data()});
 }
 
 bool Lines::finish(bool follows_parent) {

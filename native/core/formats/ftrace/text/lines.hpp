@@ -13,6 +13,8 @@ class Lines {
       : builder_(builder), trace_(builder), ordered_(builder, trace_) {}
 
   void read(Text line, int64_t number);
+  // The next line is the last, and has no line feed.
+  void expect_cut() { may_be_cut_ = true; }
   // A line of the `ps` output in a systrace page.
   void read_process(Text line);
   // With `follows_parent`, times go onto the clock of the trace that this one lies in. Gives false
@@ -37,6 +39,7 @@ class Lines {
   void add_graph_line(const Columns& columns, BufferId buffer, const GraphLine& line);
   void end_stack();
   void add(const Columns& columns, BufferId buffer);
+  bool looks_whole(uint32_t layout) const;
   const Layout* find_layout(BufferId buffer);
   void report(const Problem& problem);
   void assume(const Problem& problem);
@@ -50,6 +53,9 @@ class Lines {
   Interner layout_keys_;  // numbered as the trace numbers its layouts
   Bytes key_;
   int64_t line_number_ = 0;
+  Text text_;                      // of the line that is being read
+  std::vector<uint64_t> endings_;  // by layout, the last bytes of its latest line
+  bool may_be_cut_ = false;
   bool has_header_ = false, is_report_ = false, is_in_log_ = false, lists_threads_ = false;
   std::optional<int64_t> parent_offset_;
 };

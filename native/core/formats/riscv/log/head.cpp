@@ -39,14 +39,14 @@ bool take_mode(Cursor& in) {
   return in.peek() >= 'A' && in.peek() <= 'Z' && is_blank(in.peek(1)) && (in.word(), true);
 }
 
-// "[ESC[34m/chip/pe0/insn   ESC[0m] main:12   M 1c008080 ..."
+// "[/chip/pe0/insn   ] main:12   M 1c008080 ..."
 Verdict read_gvsoc_long(Cursor in, Line& line, std::string_view& source) {
   const auto cycle = in.decimal();
   if (!cycle || !in.take(":") || !in.take("[")) return Verdict::foreign;
   const std::string_view rest = in.rest();
   const size_t path_end = rest.find("/insn"), close = rest.find(']', path_end);
   if (close == rest.npos || rest.find(']') != close) return Verdict::foreign;
-  if (const char after = rest[path_end + 5]; !is_blank(after) && after != ']' && after != '\x1b') {
+  if (const char after = rest[path_end + 5]; !is_blank(after) && after != ']') {
     return Verdict::foreign;
   }
   const size_t path_start = rest.find('/');
@@ -138,7 +138,7 @@ Verdict read_head(std::string_view text, const TimeScale& scale, Line& line, Lay
     layout = in.peek() == '(' ? Layout::commit : Layout::cva6_dasm;
     return Verdict::line;
   }
-  if (in.take(".")) time.fraction = in.decimal(&time.fraction_digits).value_or(0);
+  if (in.take(".") || in.take(",")) time.fraction = in.decimal(&time.fraction_digits).value_or(0);
   time.unit_fs = take_unit(in);
   const auto cycle = in.decimal();
   if (!cycle) return Verdict::foreign;

@@ -9,7 +9,7 @@ namespace traceglass::riscv {
 namespace {
 
 constexpr size_t kPieceBytes = 256 << 10;
-constexpr size_t kMaxLineBytes = 1 << 20;
+constexpr size_t kLatestBytes = 1 << 10;
 // Far above any program, this stops a log whose PCs never repeat before it fills the memory.
 constexpr uint32_t kMaxForms = 4'000'000;
 
@@ -17,41 +17,37 @@ constexpr Problem kOtherLines{"other_lines", Severity::info,
                               "A line is not an instruction and was skipped"};
 constexpr Problem kMalformedLine{"malformed_line", Severity::warning,
                                  "A line starts like an instruction, but could not be read"};
-constexpr Problem kLongLine{"long_line", Severity::warning,
-                            "A line is longer than 1 MiB and was skipped"};
 constexpr Problem kNoFinalNewline{
     "no_final_newline", Severity::info,
     "The last line has no end, so some of its effects may be missing"};
 
-char newline_of(std::string_view text) {
-  return text.find('\n') == text.npos && text.find('\r') < text.size() - 1 ? '\r' : '\n';
-}
-
-// As a console or grep colours a whole line.
-std::string_view without_colour(std::string_view line) {
-  if (!line.starts_with("\x1b[")) return line;
-  line.remove_prefix(line.find('m') + 1);
-  const size_t reset = line.rfind("\x1b[");
-  return reset != line.npos && line.size() - reset <= 4 ? line.substr(0, reset) : line;
-}
-
 template <class Visit>
 void for_each_line(std::string_view text, Visit visit) {
-  const char newline = newline_of(text);
   while (!text.empty()) {
-    const size_t end = std::min(text.find(newline), text.size());
+    const size_t end = std::min(text.find('\n'), text.size());
     std::string_view line = text.substr(0, end);
     while (line.ends_with('\r')) line.remove_suffix(1);
-    visit(without_colour(line));
+    visit(line);
     text.remove_prefix(std::min(end + 1, text.size()));
   }
 }
 
-bool ends_in_whole_field(std::string_view line) {
-  line = trimmed(line);
+bool has_wide_value(std::string_view text) {
+  for (size_t at = 0; at + 16 <= text.size(); ++at) {
+    if (hex_of(text.substr(at, 16))) return true;
+  }
+  return false;
+}
+
+// A last line without the word that a cut may have shortened.
+std::string_view whole_part(std::string_view line, std::string_view earlier_lines) {
+  if (line.ends_with(')') || line.ends_with('}') || is_header(line)) return line;
+  if (line.find("#;") != line.npos) return {};  // Snitch's fields make sense only together
   const std::string_view last = without_0x(line.substr(line.find_last_of(" \t=:") + 1));
-  return line.empty() || line.ends_with(')') || line.ends_with('}') ||
-         (last.size() % 8 == 0 && hex_of(last));
+  const bool is_register =
+      last.size() == 16 || (last.size() == 8 && !earlier_lines.empty() &&
+                            !has_wide_value(earlier_lines) && !has_wide_value(line));
+  return is_register && hex_of(last) ? line : line.substr(0, line.find_last_of(" \t") + 1);
 }
 
 }  // namespace
@@ -60,11 +56,13 @@ void LogReader::feed(std::string_view bytes) {
   auto hold = [&](std::string_view text) {
     if (unfinished_.size() <= kMaxLineBytes) unfinished_.append(text.substr(0, kMaxLineBytes + 1));
   };
-  const char newline = newline_of(bytes);
-  const size_t first_end = bytes.find(newline), last_end = bytes.rfind(newline);
+  const size_t first_end = bytes.find('\n'), last_end = bytes.rfind('\n');
   if (first_end == bytes.npos) return hold(bytes);
   hold(bytes.substr(0, first_end));
-  read(unfinished_ += '\n', bytes.substr(first_end + 1, last_end - first_end));
+  const std::string_view lines = bytes.substr(first_end + 1, last_end - first_end);
+  read(unfinished_ += '\n', lines);
+  latest_lines_ = lines.empty() ? std::string_view(unfinished_)
+                                : lines.substr(lines.size() - std::min(lines.size(), kLatestBytes));
   unfinished_.clear();
   hold(bytes.substr(last_end + 1));
 }
@@ -73,10 +71,10 @@ void LogReader::finish() {
   if (!trimmed(unfinished_).empty() && unfinished_ != "\r") {
     is_at_last_line_ = true;
     const std::string place = "at line " + std::to_string(next_number_);
-    read(unfinished_, {});
-    const Work& last = work_[0];
-    const bool is_lost = last.malformed.count || last.foreign.count;
-    const bool is_whole = !is_lost && (last.has_header || ends_in_whole_field(unfinished_));
+    const std::string_view whole = whole_part(unfinished_, latest_lines_);
+    read(whole, {});
+    const bool is_whole =
+        whole.size() == unfinished_.size() && !work_[0].malformed.count && !work_[0].foreign.count;
     diagnostics_.report(is_whole ? kNoFinalNewline : kCutOff, place);
   }
   if (!is_log_) {

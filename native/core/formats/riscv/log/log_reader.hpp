@@ -63,7 +63,7 @@ class LogReader {
   std::mutex idle_mutex_;
   std::vector<std::unique_ptr<LineParser>> idle_parsers_;
   std::deque<Work> work_;
-  std::string unfinished_;
+  std::string unfinished_, latest_lines_;
   int64_t next_number_ = 1;
   bool is_log_ = false, is_at_last_line_ = false;
 };

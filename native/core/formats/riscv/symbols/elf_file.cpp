@@ -28,11 +28,11 @@ uint64_t take_address(ByteReader& in, bool is_64_bit) {
 ElfFile::ElfFile(int fd, Unpack unpack) : unpack_(std::move(unpack)) {
   struct stat status = {};
   const auto size = static_cast<size_t>(::fstat(fd, &status) == 0 ? status.st_size : 0);
+  if (size < kHeaderBytes) return;
   void* address = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fd, 0);
   if (address == MAP_FAILED) throw std::system_error(errno, std::generic_category());
   mapping_.reset(address, [size](void* mapped) { ::munmap(mapped, size); });
   file_ = {static_cast<const char*>(address), size};
-  if (size < kHeaderBytes) return;
   is_64_bit_ = file_[4] == 2;
   is_riscv_ = file_[5] == 1 && load<uint16_t>(&file_[18]) == kMachineRiscv;
   if (!is_riscv_) return;
