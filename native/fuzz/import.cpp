@@ -14,10 +14,7 @@ namespace {
 
 constexpr size_t kPieceBytes[] = {SIZE_MAX, SIZE_MAX, SIZE_MAX, SIZE_MAX, 1000, 333, 61, 7};
 
-// Checks are not worth exploring, and tracing their comparisons would be most of the run time.
-#define TRACEGLASS_UNTRACED __attribute__((no_sanitize("coverage")))
-
-TRACEGLASS_UNTRACED bool is_utf8(std::string_view text) {
+bool is_utf8(std::string_view text) {
   for (size_t at = 0, length; at < text.size(); at += length) {
     length = static_cast<uint8_t>(text[at]) < 0x80 ? 1 : utf8_length(text.substr(at));
     if (!length) return false;
@@ -34,7 +31,8 @@ bool is_json(std::string_view text) {
 }
 
 void check_texts(const Column& column, const ColumnData& data, size_t rows) {
-  require(data.offsets.size() == 4 * (rows + 1), "a column has an offset for each row", column.name);
+  require(data.offsets.size() == 4 * (rows + 1), "a column has an offset for each row",
+          column.name);
   std::string_view previous;
   for (size_t row = 0; row < rows; ++row) {
     const auto [start, end] = load<std::array<int32_t, 2>>(data.offsets.data() + 4 * row);

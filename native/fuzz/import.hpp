@@ -20,8 +20,8 @@ struct Input {
 
   std::string_view content;
   size_t piece_bytes;
-  bool spills;        // events wait on disk, as those of a large trace do
-  bool is_followed;   // a segment is written half-way, as for a growing trace
+  bool spills;         // events wait on disk, as those of a large trace do
+  bool is_followed;    // a segment is written half-way, as for a growing trace
   unsigned variation;  // 0 to 7; each target has its own meaning for it
 };
 

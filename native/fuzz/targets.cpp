@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "formats/console_text.hpp"
 #include "formats/opencv/process.hpp"
 #include "formats/riscv/tracevis.hpp"
 #include "import.hpp"
@@ -55,7 +56,7 @@ void convert_for_tracevis(const Input& log, int elf_fd, bool writes_text) {
 }
 
 void fuzz_instruction_log(Input input) {
-  riscv::looks_like_log(input.content);
+  riscv::looks_like_log(without_console_codes(input.content).view());
   if (input.variation >= 6) return convert_for_tracevis(input, -1, input.variation == 7);
   Options options = {{"core", "core"}, {"inline_frames", "1"}};
   if (input.variation == 1) options["rows"] = "function", options["label"] = "pc";

@@ -1,4 +1,4 @@
-"""One small, sound trace in each format and dialect. The tests here damage them, as does the fuzzer."""
+"""One small, sound trace in each format and dialect. The tests and the fuzzer damage them."""
 
 import json
 import struct
@@ -10,6 +10,7 @@ from pathlib import Path
 
 from easy_profiler import prof
 from formats import test_perfetto as proto
+from formats import test_perfetto_kernel as proto_kernel
 from gstreamer import simulation, writers
 from kernel import traces as kernel
 from opencv_traces import test_reading as opencv
@@ -83,7 +84,7 @@ def perfetto_packets():
         at(1200, proto.COUNTER, track=5, f30=2),
         at(1, proto.INSTANT, "tick", f48=proto.Fixed64(9)) | {58: 64},
         {8: 2100, 11: {11: 1, 23: "old", 6: {2: ord("X"), 3: 2}}},
-        at(5000, proto.END, f31=5, f12=10),
+        at(5000, proto.END),
     ]
 
 
@@ -192,6 +193,9 @@ def _all():
     for name, text in _chrome():
         yield name, Sample("chrome-json", text.encode())
     yield "perfetto", Sample("perfetto", proto.packets(*perfetto_packets()))
+    for encode in (proto_kernel.plain, proto_kernel.compact):
+        content = proto.packets(*proto_kernel.bundles(encode))
+        yield f"perfetto {encode.__name__} ftrace", Sample("perfetto", content)
     for version in ((0, 1, 0), (1, 3, 0), (2, 1, 0)):
         name = "easy_profiler " + ".".join(map(str, version))
         yield name, Sample("easy_profiler", bytes(prof.game(version, frames=2)))

@@ -44,6 +44,9 @@ def _chrome():
 def _perfetto():
     packets = samples.perfetto_packets()
     yield proto.packets({50: proto.packets(*packets[:5])}, packets[5] | {42: 1})
+    generic = {1: 10, 327: {1: "job", 2: [{1: "ring", 3: "gfx"}, {1: "n", 4: -2}]}}
+    tree = {1: {1: 10, 3: "app"}, 2: {1: 11, 2: "main", 3: 10}}
+    yield proto.packets({2: tree}, {1: {1: 2, 2: [generic, {1: 20, 236: {1: 11, 3: "new"}}], 3: 1}})
 
 
 def _easy_profiler():
