@@ -1,7 +1,5 @@
 """One number for each name on a timeline, since calls are summed by name and stored by site."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -26,10 +24,15 @@ def whole_table(source: Source, table: str, columns: list[str]) -> pa.Table | No
     return pa.concat_tables(parts) if parts else None
 
 
-def _sites(source: Source) -> Iterator[pa.RecordBatch]:
-    for path in source.parts("sites"):
-        with reading(path), pq.ParquetFile(path, pre_buffer=False) as file:
-            yield from file.iter_batches(columns=["name", "file", "line"], use_threads=False)
+def _sparse(numbers: NDArray[np.int32]) -> NDArray[np.int32]:
+    """Most formats give no files or lines, and their zeros need take no memory."""
+    return numbers if numbers.any() else np.broadcast_to(np.int32(0), len(numbers))
+
+
+def _joined(parts: list[NDArray[np.int32]]) -> NDArray[np.int32]:
+    if any(part.any() for part in parts):
+        return np.concatenate(parts)
+    return np.zeros(sum(map(len, parts)), np.int32)
 
 
 class Names:
@@ -38,15 +41,14 @@ class Names:
         self.ids = Numbers(self.texts)
         self._files = Texts()
         self._files.add(columns.texts([""]))
-        counts = [source.row_count("sites") for source in timeline.sources]
-        self._firsts = np.cumsum([0, *counts])
-        # By site, one source after another. Zeros take no memory until they are written.
-        self._names, self._file_numbers, self._lines = np.zeros((3, sum(counts)), np.int32)
+        parts = [self._read_sites(source) for source in timeline.sources]
+        self._firsts = np.cumsum([0, *(sum(len(each[0]) for each in own) for own in parts)])
+        # By site, one source after another.
+        self._names, self._file_numbers, self._lines = (
+            _joined([each[column] for own in parts for each in own]) for column in range(3)
+        )
         self.of_sites = np.split(self._names, self._firsts[1:-1])
         """By source."""
-        for source, first in zip(timeline.sources, self._firsts, strict=False):
-            with reading(source.segments[0].folder):
-                self._add_sites(source, first)
         self.of_spans = len(self.texts)
         """The names from this number on are those of tracks only."""
         labels: list[dict[int, str]] = [{} for _ in timeline.sources]
@@ -58,13 +60,15 @@ class Names:
         ]
         self.other = int(self.texts.add(columns.texts([OTHER_NAMES]))[0])
 
-    def _add_sites(self, source: Source, first: int) -> None:
-        for sites in _sites(source):
-            rows = slice(first, first := first + len(sites))
-            self._names[rows] = self.texts.add(sites["name"])
-            files, lines = self._files.add(sites["file"]), to_numpy(sites["line"])
-            if files.any() or lines.any():
-                self._file_numbers[rows], self._lines[rows] = files, lines
+    def _read_sites(self, source: Source) -> list[list[NDArray[np.int32]]]:
+        """The names, files and lines of each batch."""
+        batches = []
+        for path in source.parts("sites"):
+            with reading(path), pq.ParquetFile(path, pre_buffer=False) as file:
+                for sites in file.iter_batches(columns=["name", "file", "line"], use_threads=False):
+                    places = self._files.add(sites["file"]), to_numpy(sites["line"])
+                    batches.append([self.texts.add(sites["name"]), *map(_sparse, places)])
+        return batches
 
     def _rows(self, sites: columns.Numbers) -> columns.Numbers:
         rows: columns.Numbers = self._firsts[sites // ROW_ID_STEP] + sites % ROW_ID_STEP

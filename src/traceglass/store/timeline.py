@@ -188,7 +188,7 @@ class Timeline:
     @cached_property
     def all_tracks(self) -> list[Track]:
         """Selected or not, in display order."""
-        tracks = []
+        tracks: list[Track] = []
         for source_id, source in enumerate(self.sources):
             base = source_id * TRACK_ID_STEP
             rows = self.files.small_table(source.segments[-1], TRACKS)
