@@ -8,9 +8,11 @@ import traceglass.formats
 
 NAMES = """open Trace Result Summary Viewer Diagnostic Finding record snapshot span instant counter
     frame Frames TraceglassError InputError QueryError StoreError UsageError"""
-FORMAT_NAMES = "Builder Column Finding Follower Format Input Query"
+FORMAT_NAMES = (
+    "Builder Chart Column Finding Follower Format Graph Input Lanes Node Page Query Table"
+)
 TRACE_MEMBERS = """query summary diagnose view save refresh close start end diagnostics tree frames
-    loops parallel"""
+    loops parallel report export"""
 
 
 def test_the_public_names():

@@ -11,10 +11,13 @@ from traceglass.model.errors import UsageError
 from traceglass.model.paths import user_path
 from traceglass.model.reader_options import ReaderOptions
 from traceglass.model.selection import Selection
+from traceglass.store.outputs import input_paths
 from traceglass.store.session import OpenOptions, Session
 from traceglass.store.timeline import Timeline
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from typing_extensions import Unpack
 
     from traceglass.analysis.frames import Frames
@@ -74,14 +77,14 @@ def open(
         encoding=encoding,
     )
     options = OpenOptions(selection, input_format, threads, follow, reader=reader)
-    return Trace(Session(traces, options))
+    return Trace(Session(traces, options), input_paths(*traces, elf))
 
 
 class Trace:
     """One or more open traces. `traceglass.open` makes it."""
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, session: Session, inputs: Sequence[Path] = ()) -> None:
+        self._session, self._inputs = session, inputs
         self._viewers: list[Viewer] = []
 
     @property
@@ -220,6 +223,79 @@ class Trace:
         from traceglass.store.saving import save
 
         save(self._timeline, user_path(path), overwrite=overwrite)
+
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        title: str | None = None,
+        filter: str | None = None,
+        legend: Literal["inside", "outside", "extern"] | None = None,
+        max_size: int | str | None = None,
+        plugin: Sequence[Plot | str | os.PathLike[str]] = (),
+        plot_max: str | Sequence[str] = (),
+        plot_min: str | Sequence[str] = (),
+        plot_latency: str | Sequence[str] = (),
+        overwrite: bool = False,
+    ) -> list[str]:
+        """Writes NAME.pdf, NAME.png or NAME.html, and gives a sentence for each thing left out.
+
+        The keywords are the options of `traceglass report`; see docs/reports.md. `plugin` also
+        takes objects of `traceglass.plots`. A plot that fails raises nothing: it gets a sentence.
+        """
+        from traceglass.plots._choices import Choices, parse_choice
+        from traceglass.server.reporting import Report
+
+        _ = self._timeline
+        given = Choices.of(plugin)
+        chosen = [
+            parse_choice(kind, each)
+            for kind, texts in {"max": plot_max, "min": plot_min, "latency": plot_latency}.items()
+            for each in ([texts] if isinstance(texts, str) else texts)
+        ]
+        written = Report(
+            user_path(path),
+            title=title,
+            pattern=filter,
+            legend=legend,
+            max_size=max_size,
+            plots=given._replace(plots=[*given.plots, *chosen]),
+            overwrite=overwrite,
+            inputs=self._inputs,
+        ).write(self._session)
+        return [*(f"A plot failed. {each}" for each in written.failures), *written.left_out]
+
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        to: str | None = None,
+        name: str | Sequence[str] = (),
+        min_duration: int | str = 0,
+        table: str | Sequence[str] = (),
+        split: bool = False,
+        max_size: int | str | None = None,
+        overwrite: bool = False,
+    ) -> list[str]:
+        """Converts the selected part, and gives a sentence for each thing its format cannot hold.
+
+        The keywords are the options of `traceglass export`; see docs/export.md. An int is in
+        nanoseconds or in bytes.
+        """
+        from traceglass.export import Export
+
+        timeline = self._timeline
+        job = Export(
+            user_path(path),
+            to=to,
+            names=name,
+            min_duration=min_duration,
+            tables=table,
+            split=split if max_size is None else max_size,
+            overwrite=overwrite,
+            inputs=self._inputs,
+        )
+        return [f"{omission}." for omission in job.write(timeline).omissions]
 
     def refresh(self) -> bool:
         """Reads what a followed trace has gained. Returns whether it is still growing."""

@@ -4,18 +4,13 @@ import base64
 import re
 import zlib
 
-from traceglass.model.selection import Selection
-from traceglass.server.one_file import write_html
-from traceglass.store.session import OpenOptions, Session
+import traceglass as tg
 
 
 def report(trace, path, max_size=None, **selection):
     """Gives the notes."""
-    session = Session([trace], OpenOptions(Selection(**selection)))
-    try:
-        return write_html(session, path, max_size=max_size)
-    finally:
-        session.close()
+    with tg.open(trace, **selection) as opened:
+        return opened.report(path, max_size=max_size)
 
 
 def all_bytes(path):

@@ -100,7 +100,7 @@ def test_long_arguments_go_before_any_span_does(budget, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("size", "why"), [("big", "not a size"), ("50kB", "viewer alone"), ("1GB", "200MB or less")]
+    ("size", "why"), [("big", "no size"), ("50kB", "viewer alone"), ("1GB", "200MB or less")]
 )
 def test_a_bad_size_is_refused(dense, tmp_path, size, why):
     with pytest.raises(tg.UsageError, match=why):

@@ -1,15 +1,34 @@
 from __future__ import annotations
 
 import json
+import re
 import sys
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from traceglass.model.errors import UsageError
+from traceglass.model.paths import user_path
 from traceglass.model.text import printable
 from traceglass.report.csv_cells import csv_cell
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+
+def say(text: str, keep: str = "") -> None:
+    """Tells the user, on stderr. Only the control characters in `keep` reach the terminal."""
+    print(printable(text, keep), file=sys.stderr)
+
+
+def named_after(traces: Sequence[str], suffix: str, verb: str) -> Path:
+    """The output's name where none is given: that of the one trace, in the current folder."""
+    if len(traces) != 1 or traces[0] == "-":
+        raise UsageError(
+            f"give the traces, and name the output: traceglass {verb} TRACE -o NAME{suffix}"
+        )
+    name = re.sub(r"\.(gz|xz|zst|bz2)$", "", user_path(traces[0]).resolve().name)
+    return Path(Path(name).stem + suffix)
 
 
 def write_data(pieces: Iterable[bytes]) -> None:

@@ -1,7 +1,6 @@
 import json
 import math
 import signal
-import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -14,12 +13,11 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from traceglass.cli.options import FileName, OutputFormat, Overwrite
-from traceglass.cli.output import write_csv
+from traceglass.cli.output import say, write_csv
 from traceglass.live.address import parse_address
 from traceglass.live.program import Program, Site, parse_switches
 from traceglass.model.errors import UsageError
 from traceglass.model.paths import user_path
-from traceglass.model.text import printable
 from traceglass.model.times import format_duration, parse_duration
 
 
@@ -73,17 +71,11 @@ def capture(
     with closing(connect(where, token)) as program:
         for pattern, status in switches:
             count = program.switch(pattern, status)
-            _say(
-                f"{pattern} matches {count} of the call sites that the program has reached so far."
-            )
+            say(f"{pattern} matches {count} of the call sites that the program has reached so far.")
         if list_sites:
             _print_sites(program.discover_sites(), output_format)
         if path:
             _capture(program, path, seconds)
-
-
-def _say(message: str) -> None:
-    print(printable(message), file=sys.stderr)
 
 
 @contextmanager
@@ -132,13 +124,13 @@ def _capture(program: Program, path: Path, seconds: float) -> None:
         is_announced = False
         for size in sizes:
             if not is_announced and (size or not program.streams):
-                _say(f"Capturing {program.name} to {path}. Ctrl-C stops.")
+                say(f"Capturing {program.name} to {path}. Ctrl-C stops.")
                 is_announced = True
     if program.ending and not program.ending.is_complete:
-        _say(f"warning: {program.ending.cause}. What had arrived is kept.")
+        say(f"warning: {program.ending.cause}. What had arrived is kept.")
     elif program.ending and program.ending.cause:
-        _say(f"The capture is over: {program.ending.cause}.")
-    _say(f"Captured {amount()}. To see it: traceglass view {quote(str(path))}")
+        say(f"The capture is over: {program.ending.cause}.")
+    say(f"Captured {amount()}. To see it: traceglass view {quote(str(path))}")
 
 
 def _print_sites(sites: Sequence[Site], output_format: str) -> None:
@@ -153,4 +145,4 @@ def _print_sites(sites: Sequence[Site], output_format: str) -> None:
         rows = [(s.name, s.status, s.category, s.file and f"{s.file}:{s.line}") for s in sites]
         console().print(make_table(columns, sorted(rows)))
     if not sites:
-        _say("The program has reached no call site while it was recording.")
+        say("The program has reached no call site while it was recording.")

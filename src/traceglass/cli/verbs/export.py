@@ -1,6 +1,3 @@
-import re
-import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -8,9 +5,9 @@ from cyclopts import Parameter
 
 from traceglass.cli.opening import opened
 from traceglass.cli.options import DEFAULT_READING, Overwrite, Reading, Traces
+from traceglass.cli.output import named_after, say
 from traceglass.model.errors import UsageError
 from traceglass.model.paths import user_path
-from traceglass.model.text import printable
 
 _Repeatable = Annotated[list[str] | None, Parameter(json_list=False)]
 _LARGEST_FOR_CHROME = 256 << 20
@@ -50,43 +47,37 @@ def export(
     """
     from traceglass.cli.progress import progress_bar
     from traceglass.export import Export
+    from traceglass.store.outputs import input_paths
 
     job = Export(
-        user_path(output or _named_after(traces, to)),
+        user_path(output or named_after(traces, _suffix_of(to), "export")),
         to=to,
         names=name or (),
         min_duration=min_duration or 0,
         tables=table or (),
         split=split if max_size is None else max_size,
         overwrite=overwrite,
-        inputs=[user_path(each) for each in (*traces, reading.elf) if each and each != "-"],
+        inputs=input_paths(*traces, reading.elf),
     )
     with opened(traces, reading) as session, progress_bar() as progress:
         exported = job.write(session.timeline, progress)
     if exported.omissions:
-        _say(f"{job.target.title} could not hold everything as it was:")
+        say(f"{job.target.title} could not hold everything as it was:")
     for omission in exported.omissions:
-        _say(f"  {omission}")
+        say(f"  {omission}")
     first, *more = files = exported.files
     size = sum(
         f.stat().st_size for each in files for f in (each.iterdir() if each.is_dir() else [each])
     )
     what = f"{len(files)} parts, {first} to {more[-1]}" if more else first
-    _say(f"Wrote {what} ({size / 1e6:.1f} MB).")
+    say(f"Wrote {what} ({size / 1e6:.1f} MB).")
     if job.target.name == "chrome-json" and not more and size > _LARGEST_FOR_CHROME:
-        _say("That is too large for chrome://tracing; --split writes parts that it opens.")
+        say("That is too large for chrome://tracing; --split writes parts that it opens.")
 
 
-def _named_after(traces: Sequence[str], to: str | None) -> Path:
+def _suffix_of(to: str | None) -> str:
     from traceglass.export.targets import target_named
 
-    if to is None or len(traces) != 1 or traces[0] == "-":
-        raise UsageError(
-            "give the traces, and name the output: traceglass export TRACE -o NAME.json"
-        )
-    name = re.sub(r"\.(gz|xz|zst|bz2)$", "", Path(traces[0]).resolve().name)
-    return Path(Path(name).stem + target_named(to).suffixes[0])
-
-
-def _say(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    if to is None:
+        raise UsageError("name the output or its format: traceglass export TRACE -o NAME.json")
+    return target_named(to).suffixes[0]

@@ -1,5 +1,3 @@
-import re
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -7,9 +5,8 @@ from cyclopts import Parameter
 
 from traceglass.cli.opening import opened
 from traceglass.cli.options import DEFAULT_READING, Overwrite, Reading, Traces
-from traceglass.model.errors import UsageError
+from traceglass.cli.output import named_after, say
 from traceglass.model.paths import user_path
-from traceglass.model.text import printable
 
 
 def import_(
@@ -30,18 +27,11 @@ def import_(
     """
     from traceglass.store.staging import check_target
 
-    if output is None:
-        if len(traces) != 1 or traces[0] == "-":
-            raise UsageError(
-                "give the traces, and name the store: traceglass import TRACE -o NAME.tg"
-            )
-        name = re.sub(r"\.(gz|xz|zst|bz2)$", "", Path(traces[0]).resolve().name)
-        output = Path(f"{Path(name).stem}.tg")
-    output = user_path(output)
+    output = user_path(output or named_after(traces, ".tg", "import"))
     check_target(output, overwrite=overwrite)
     with opened(traces, reading, workspace=output.absolute().parent) as session:
         from traceglass.store.saving import save
 
         save(session.timeline, output, overwrite=overwrite)
     megabytes = sum(file.stat().st_size for file in output.glob("*/*")) / 1e6
-    print(printable(f"Wrote {output} ({megabytes:.1f} MB)."), file=sys.stderr)
+    say(f"Wrote {output} ({megabytes:.1f} MB).")

@@ -1,6 +1,4 @@
 import logging
-import re
-import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,10 +6,9 @@ from cyclopts import Group, Parameter
 
 from traceglass.cli.opening import opened
 from traceglass.cli.options import DEFAULT_READING, Overwrite, Reading, Traces
+from traceglass.cli.output import named_after, say
 from traceglass.cli.plotting import DEFAULT_PLOTTING, Plotting
-from traceglass.model.errors import UsageError
 from traceglass.model.paths import user_path
-from traceglass.model.text import printable
 
 _ON_PAPER = Group.create_ordered("PDF and PNG")
 _IN_HTML = Group.create_ordered("HTML")
@@ -50,59 +47,29 @@ def report(
         legend: Within each chart, beside it (the default), or on pages of their own.
         max_size: The most that the file may weigh, such as 25MB; by default 10MB.
     """
-    output = user_path(output or _named_after(traces))
-    kind = output.suffix.lower()
-    if kind not in (".pdf", ".png", ".html", ".htm"):
-        raise UsageError(f"{output}: the name of a report must end in .pdf, .png or .html")
-    is_html = kind.startswith(".htm")
-    foreign = {"--filter": pattern, "--legend": legend} if is_html else {"--max-size": max_size}
-    for option in (option for option, value in foreign.items() if value is not None):
-        raise UsageError(f"{option} does not apply to a report in {kind[1:].upper()}")
+    from traceglass.server.reporting import Report
+    from traceglass.store.outputs import input_paths
 
-    from traceglass.report.paper import check_output, compile_filter
-
-    check_output(output, overwrite=overwrite)
-    compile_filter(pattern)
-    choices = plotting.choices()
+    job = Report(
+        user_path(output or named_after(traces, ".pdf", "report")),
+        title=title,
+        pattern=pattern,
+        legend=legend,
+        max_size=max_size,
+        plots=plotting.choices(),
+        overwrite=overwrite,
+        inputs=input_paths(*traces, reading.elf),
+    )
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it talks of its caches
     with opened(traces, reading) as session:
-        if is_html:
-            from traceglass.server.one_file import write_html
-
-            choices.add_to(session)
-            for sentence in write_html(session, output, max_size=max_size, title=title):
-                _say(f"note: {sentence}")
-            _say(f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB).")
-            return 0
-
-        from traceglass.report.paper import write_pages
-
-        logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it talks of its caches
-        written = write_pages(
-            session.timeline,
-            output,
-            title=title,
-            pattern=pattern,
-            legend=legend or "outside",
-            plots=choices,
-            overwrite=overwrite,
-        )
+        written = job.write(session)
     for failure in written.failures:
-        _say(f"traceglass: {failure}")
-    if kind == ".pdf":
-        _say(f"Wrote {output} ({written.pages} page{'s' * (written.pages > 1)}).")
-    else:
-        _say(f"Wrote {', '.join(map(str, written.files))}.")
+        say(f"traceglass: {failure}", keep="\n")
+    for sentence in written.left_out:
+        say(f"note: {sentence}")
+    amounts = {
+        "PDF": f" ({written.pages} page{'s' * (written.pages > 1)})",
+        "HTML": f" ({written.files[0].stat().st_size / 1e6:.1f} MB)",
+    }
+    say(f"Wrote {', '.join(map(str, written.files))}{amounts.get(job.kind, '')}.")
     return 2 if written.failures else 0
-
-
-def _named_after(traces: tuple[str, ...]) -> Path:
-    if len(traces) != 1 or traces[0] == "-":
-        raise UsageError(
-            "give the traces, and name the report: traceglass report TRACE -o NAME.pdf"
-        )
-    name = re.sub(r"\.(gz|xz|zst|bz2)$", "", Path(traces[0]).resolve().name)
-    return Path(f"{Path(name).stem}.pdf")
-
-
-def _say(text: str) -> None:
-    print(printable(text, keep="\n"), file=sys.stderr)

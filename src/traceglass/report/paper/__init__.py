@@ -7,10 +7,9 @@ sheets to Matplotlib.
 
 from __future__ import annotations
 
-import os
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from traceglass.model.errors import UsageError
 
@@ -26,15 +25,8 @@ class Written(NamedTuple):
     pages: int
     failures: list[str]
     """The errors of plots that could not be drawn. The report gives them too."""
-
-
-def check_output(path: Path, *, overwrite: bool) -> None:
-    if not os.path.isdir(path.absolute().parent):  # noqa: PTH112 - it never raises
-        raise UsageError(f"{path}: there is no folder {path.parent}. Make it, or choose another")
-    if os.path.exists(path) and not path.is_file():  # noqa: PTH110
-        raise UsageError(f"{path} exists and is not a file. Choose another name")
-    if os.path.lexists(path) and not overwrite:
-        raise UsageError(f"{path} exists. Choose another name, or replace it with --overwrite")
+    left_out: list[str]
+    """What else is missing from it, in sentences."""
 
 
 def compile_filter(pattern: str | None) -> re.Pattern[str] | None:
@@ -47,32 +39,22 @@ def compile_filter(pattern: str | None) -> re.Pattern[str] | None:
 def write_pages(
     timeline: Timeline,
     path: Path,
-    *,
-    title: str | None = None,
-    pattern: str | None = None,
-    legend: Legend = "outside",
-    plots: Choices | None = None,
-    overwrite: bool = False,
+    title: str,
+    pattern: re.Pattern[str] | None,
+    legend: Legend,
+    plots: Choices,
 ) -> Written:
     """Writes NAME.pdf; or NAME.png, with each further page beside it as NAME-TITLE.png."""
-    if path.suffix.lower() not in (".pdf", ".png"):
-        raise UsageError(f"{path}: the name must end in .pdf or .png")
-    if legend not in get_args(Legend):
-        raise UsageError(f"there is no legend {legend!r}; give {', '.join(get_args(Legend))}")
-    check_output(path, overwrite=overwrite)
-
     from traceglass.report.paper import rendering
     from traceglass.report.paper.outline import make_sheets
     from traceglass.report.paper.subject import Subject
 
-    subject = Subject(timeline, title, compile_filter(pattern), legend)
+    subject = Subject(timeline, title, pattern, legend)
     sheets = make_sheets(subject, plots)
     if path.suffix.lower() == ".pdf":
         files = [path]
-        rendering.write_pdf(sheets, path, subject.title)
+        rendering.write_pdf(sheets, path, title)
     else:
         files = rendering.png_names(sheets, path)
-        for file in files:
-            check_output(file, overwrite=overwrite)
         rendering.write_pngs(sheets, files)
-    return Written(files, len(sheets), subject.failures)
+    return Written(files, len(sheets), subject.failures, subject.left_out)

@@ -212,7 +212,9 @@ def _counters_page(subject: Subject) -> Page:
             WHERE track_id BETWEEN {min(ids)} AND {max(ids)}"""
         charts.append(Chart(name, sql, style="steps", filtered=False))
     note = f"The {len(charts)} of {len(names):,} with the most values; --filter chooses others."
-    return Page("Counters", charts, note=note if len(charts) < len(names) else "")
+    if more := len(names) - len(charts):
+        subject.left_out.append(f"{more:,} of {len(names):,} counters have no chart.")
+    return Page("Counters", charts, note=note if more else "")
 
 
 def _instants_page(subject: Subject) -> Iterator[Page]:
@@ -224,11 +226,16 @@ def _instants_page(subject: Subject) -> Iterator[Page]:
         yield Page("Instants", [Table("The most frequent", kept, limit=None, filtered=False)])
 
 
+def _left_out(subject: Subject, title: str, sentence: str) -> Section:
+    subject.left_out.append(sentence)
+    return Section(title, blocks=[Paragraph(sentence)])
+
+
 def _span_pages(subject: Subject, *, has_own_pages: bool) -> Iterator[Page | Section]:
     try:
         tree = call_tree(subject.timeline, subject.scope, samples=False)
     except TooManyPathsError as error:
-        yield Section("Call tree", blocks=[Paragraph(f"It is left out: {error}.")])
+        yield _left_out(subject, "Call tree", f"The call tree is left out: {error}.")
         return
     flat = _flat_rows(subject, tree)
     if not has_own_pages:
@@ -254,5 +261,5 @@ def general_pages(subject: Subject, *, has_own_pages: bool) -> Iterator[Page | S
         try:
             yield from _tree_section(call_tree(timeline, scope, samples=True))
         except TooManyPathsError as error:
-            yield Section("Sampled stacks", blocks=[Paragraph(f"They are left out: {error}.")])
+            yield _left_out(subject, "Sampled stacks", f"The stacks are left out: {error}.")
     yield _counters_page(subject)

@@ -88,7 +88,7 @@ def _counts(subject: Subject) -> dict[str, str]:
     return {word[: -1 if n == 1 else None]: f"{n:,}" for word, n in counts.items() if n}
 
 
-def make_sheets(subject: Subject, plots: Choices | None) -> list[Sheet]:
+def make_sheets(subject: Subject, plots: Choices) -> list[Sheet]:
     figures = {"duration": format_duration(subject.end - subject.start)}
     sections: list[Section] = []
     for page in _pages(subject):

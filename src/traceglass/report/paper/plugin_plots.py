@@ -144,8 +144,8 @@ def _blocks(subject: Subject, slot: Slot) -> list[Block]:
     return blocks
 
 
-def plot_sections(subject: Subject, choices: Choices | None) -> Iterator[Section]:
-    plugins, plots = choices or Choices()
+def plot_sections(subject: Subject, choices: Choices) -> Iterator[Section]:
+    plugins, plots = choices
     with closing(Host(has_defaults=not (plugins or plots))) as host:
         for plugin in plugins:
             host.add_plugin(plugin)

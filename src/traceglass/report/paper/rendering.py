@@ -1,15 +1,13 @@
 """Sheets as files. They go straight to Matplotlib's renderers: its axes and its text layout would
 take several times as long, and would read `$` as the start of a formula."""
 
-import os
 import re
-import secrets
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import Literal
 
 import matplotlib
 import numpy as np
@@ -23,7 +21,6 @@ from matplotlib.path import Path as Outline
 from matplotlib.transforms import Affine2D, Bbox
 
 from traceglass import __version__
-from traceglass.model.errors import UsageError
 from traceglass.model.text import printable
 from traceglass.report.paper.fonts import runs, width_of
 from traceglass.report.paper.sheet import Paths, Sheet, Text
@@ -95,21 +92,13 @@ def _figure(sheet: Sheet) -> Figure:
 
 
 @contextmanager
-def _writing(path: Path) -> Iterator[BinaryIO]:
-    """The file appears whole or not at all, and the user's Matplotlib settings do not reach it."""
-    draft = path.with_name(f".traceglass-partial-{secrets.token_hex(8)}")
-    try:
-        with matplotlib.rc_context(), draft.open("xb") as file:
-            matplotlib.rcdefaults()
-            matplotlib.rcParams["path.simplify"] = False
-            matplotlib.rcParams["text.hinting"] = "no_hinting"  # as the text was measured
-            yield file
-        draft.replace(path)
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno else str(error)
-        raise UsageError(f"{path}: cannot write the report: {cause}") from None
-    finally:
-        draft.unlink(missing_ok=True)
+def _own_settings() -> Iterator[None]:
+    """Those of the user do not reach the report."""
+    with matplotlib.rc_context():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams["path.simplify"] = False
+        matplotlib.rcParams["text.hinting"] = "no_hinting"  # as the text was measured
+        yield
 
 
 def _font_type(sheets: Sequence[Sheet]) -> Literal[3, 42]:
@@ -123,7 +112,7 @@ def _font_type(sheets: Sequence[Sheet]) -> Literal[3, 42]:
 
 def write_pdf(sheets: Sequence[Sheet], path: Path, title: str) -> None:
     about = {"Title": printable(title), "Creator": f"traceglass {__version__}"}
-    with _writing(path) as file:
+    with _own_settings(), path.open("wb") as file:
         matplotlib.rcParams["pdf.fonttype"] = _font_type(sheets)
         with PdfPages(file, metadata=about) as pages:
             for sheet in sheets:
@@ -141,6 +130,6 @@ def png_names(sheets: Sequence[Sheet], first: Path) -> list[Path]:
 
 
 def write_pngs(sheets: Sequence[Sheet], paths: Sequence[Path]) -> None:
-    for sheet, path in zip(sheets, paths, strict=True):
-        with _writing(path) as file:
-            _figure(sheet).savefig(file, format="png", dpi=_PNG_DPI)
+    with _own_settings():
+        for sheet, path in zip(sheets, paths, strict=True):
+            _figure(sheet).savefig(path, format="png", dpi=_PNG_DPI)

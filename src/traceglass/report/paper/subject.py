@@ -25,17 +25,17 @@ BINS = 600
 
 class Subject:
     def __init__(
-        self, timeline: Timeline, title: str | None, pattern: re.Pattern[str] | None, legend: Legend
+        self, timeline: Timeline, title: str, pattern: re.Pattern[str] | None, legend: Legend
     ) -> None:
         self.timeline, self.pattern, self.legend = timeline, pattern, legend
         self.scope = make_scope(timeline)
-        first, *others = timeline.sources
-        self.title = title or first.name + (f" and {len(others)} more" if others else "")
+        self.title = title
         start, end = timeline.window or (timeline.start, timeline.end)
         self.start = max(start, timeline.start)
         self.end = max(min(end, timeline.end), self.start)
         self.length = max(self.end - self.start, 1)
         self.failures: list[str] = []
+        self.left_out: list[str] = []
         self.colors: dict[str, str] = {}
         """The colour that each series had last, so that it keeps it from page to page."""
         self.tables: dict[str, pa.Table] = {}

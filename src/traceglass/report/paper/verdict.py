@@ -108,7 +108,7 @@ def _description(subject: Subject) -> str:
     timeline, formats = subject.timeline, all_formats()
     names = dict.fromkeys(source.format for source in timeline.sources)
     parts = [", ".join(formats[n].description if n in formats else n for n in names)]
-    if len(timeline.sources) > 1 or subject.title != timeline.sources[0].name:
+    if len(timeline.sources) > 1 or subject.title.rpartition("/")[2] != timeline.sources[0].name:
         parts.insert(0, ", ".join(source.name for source in timeline.sources[:4]))
         parts[0] += ", …" * (len(timeline.sources) > 4)
     return "  ·  ".join(parts)
@@ -243,6 +243,8 @@ def findings_section(subject: Subject) -> Section:
         evidence = [replace(table_of("", rows, None), left=LEFT + _INSET - 4) for rows in shown]
         blocks.append(_Card(color, paragraphs, tables=evidence))
     count = len(subject.findings)
+    if count > _MOST_FINDINGS:
+        subject.left_out.append(f"{count - _MOST_FINDINGS:,} of {count:,} findings are left out.")
     note = f"The first {_MOST_FINDINGS} of {count:,}. " * (count > _MOST_FINDINGS)
     note += f"The most important comes first, with up to {_EVIDENCE_ROWS} rows of evidence; "
     note += "“traceglass diagnose” gives all."

@@ -1,12 +1,14 @@
 """A trace and the viewer in one HTML file; see docs/html-report.md."""
 
-import re
-import secrets
+from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from traceglass.analysis.scope import make_scope, working_tracks
 from traceglass.model.errors import UsageError
+from traceglass.model.sizes import format_size
+from traceglass.plots._choices import Choices
+from traceglass.report.paper import Written
 from traceglass.server import replies
 from traceglass.server.one_file import notes
 from traceglass.server.one_file.answers import Answers
@@ -18,10 +20,6 @@ from traceglass.server.one_file.thinning import find_lanes, share_out
 from traceglass.store.session import Session
 from traceglass.store.timeline import Timeline
 
-DEFAULT_SIZE = 10**7
-# A browser holds the data as one string, and its strings end at 512 MiB.
-_LARGEST_SIZE = 200 * 10**6
-_UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
 _ANSWERS_SHARE = 0.3
 _LEAST_ROOM = 10_000
 # Bytes for a row. The least also bounds the browser's memory, however well the rows compress.
@@ -29,22 +27,6 @@ _USUAL_ROW, _LEAST_ROW = 18, 10
 _AIM, _FULL_ENOUGH = 0.93, 0.6
 _LONGEST_TEXT, _SHORT_TEXT = 1_000_000, 500
 _TEXT_PER_BYTE = 50
-
-
-def _parse_size(given: int | str | None) -> int:
-    found = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?([kmg]i?)?b?", str(given).strip().lower())
-    if given is None:
-        return DEFAULT_SIZE
-    if not found:
-        raise UsageError(f"{given!r} is not a size. Write it as in 800kB or 25MB")
-    size = int(float(found[1]) * _UNITS[found[2] or ""])
-    if size > _LARGEST_SIZE:
-        raise UsageError(f"a browser cannot open a file of {given}. Give 200MB or less")
-    return size
-
-
-def _format_size(size: int) -> str:
-    return f"{size / 10**6:.3g}MB" if size >= 10**6 else f"{size / 1000:.3g}kB"
 
 
 def _lane_entry(placed: Placed) -> dict[str, Any]:
@@ -112,7 +94,7 @@ class _Drafter:
         contents = {
             "trace": self._trace,
             "notes": {
-                "budget": _format_size(size),
+                "budget": format_size(size),
                 "selection": notes.selection_of(timeline),
                 "left_out": left_out,
                 "plots": notes.of_plots(timeline, self._answers),
@@ -154,46 +136,30 @@ class _Drafter:
         return draft
 
 
-def _replace(path: Path, content: bytes) -> None:
-    partial = path.with_name(f".traceglass-{secrets.token_hex(8)}.html")
-    try:
-        try:
-            partial.write_bytes(content)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise UsageError(f"{path}: cannot write it: {error.strerror}. Choose another") from None
-
-
-def write_html(
-    session: Session, path: Path, *, max_size: int | str | None = None, title: str | None = None
-) -> list[str]:
-    """Writes the file whole or not at all. Gives a sentence for each thing that it leaves out."""
-    size, timeline, pack = _parse_size(max_size), session.timeline, Pack()
+def write_html(session: Session, path: Path, title: str, size: int, plots: Choices) -> Written:
+    timeline, pack = session.timeline, Pack()
     trace = replies.description(timeline)
-    title = title or str(trace["title"])
     trace |= {"title": title, "live": False}
     for diagnostic in trace["diagnostics"]:
         diagnostic["message"] = notes.without_folders(diagnostic["message"])
     page = Page(title, [])
     if (room := page.room_within(size)) < _LEAST_ROOM:
         raise UsageError(
-            f"{_format_size(size)} is too small: the viewer alone takes "
-            f"{_format_size(page.size_with(0))}. Give a larger --max-size"
+            f"{format_size(size)} is too small: the viewer alone takes "
+            f"{format_size(page.size_with(0))}. Give a larger --max-size"
         )
-    answers = Answers(session, pack, int(room * _ANSWERS_SHARE))
-    questions = Questions(timeline, answers)
-    findings, names = questions.first_screen()
-    questions.other_panels(names)
+    with closing(Answers(session, plots, pack, int(room * _ANSWERS_SHARE))) as answers:
+        questions = Questions(timeline, answers)
+        findings, names = questions.first_screen()
+        questions.other_panels(names)
     page = Page(title, findings)
     room = page.room_within(size)
     draft = _Drafter(timeline, answers, pack, trace).fit(room, size)
     if len(draft.data) > room:
         raise UsageError(
-            f"{_format_size(size)} is too small for {len(timeline.tracks):,} tracks: they need "
-            f"over {_format_size(page.size_with(len(draft.data)))}. "
+            f"{format_size(size)} is too small for {len(timeline.tracks):,} tracks: they need "
+            f"over {format_size(page.size_with(len(draft.data)))}. "
             "Give a larger --max-size, or choose some with --track"
         )
-    _replace(path, page.with_data(draft.data))
-    return draft.left_out
+    path.write_bytes(page.with_data(draft.data))
+    return Written([path], 1, answers.failures, draft.left_out)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from copy import copy
 from typing import Any
 
-from starlette.datastructures import State
-
 from traceglass.model.errors import UsageError
+from traceglass.plots._choices import Choices
+from traceglass.plots._host import host_of
 from traceglass.server.calls import Call, Served
 from traceglass.server.one_file.packing import Pack, Piece, deflate_json
 from traceglass.server.routes import make_app
@@ -30,17 +30,18 @@ def _ids_in(reply: object) -> Iterator[int]:
 
 
 class Answers:
-    def __init__(self, session: Session, pack: Pack, room: int) -> None:
-        app = make_app(session)
+    def __init__(self, session: Session, plots: Choices, pack: Pack, room: int) -> None:
+        bare = copy(session)  # with plots of its own, apart from those of any open viewer
+        bare.elf, bare.source_folders = None, []  # so that source text stays on this machine
+        self.close = host_of(bare).close
+        plots.add_to(bare)
+        app = make_app(bare)
         self._routes = {
             each.path.removeprefix("/api/"): each.answer
             for each in app.routes
             if isinstance(each, Served)
         }
-        bare = copy(session)
-        bare.elf, bare.source_folders = None, []  # so that source text stays on this machine
-        self._state, self._bare_state = app.state, State({"session": bare})
-        self._pack, self._room = pack, room
+        self._state, self._pack, self._room = app.state, pack, room
         self.listed: list[tuple[str, dict[str, Any], Piece]] = []
         self.mentioned: dict[int, None] = {}
         """The ids of the spans that the answers link to."""
@@ -48,12 +49,13 @@ class Answers:
         self.left_out: dict[str, None] = {}
         self.not_asked: dict[str, None] = {}
         """For the time that they would take."""
+        self.failures: list[str] = []
+        """The errors of plots."""
         self.limits: dict[str, int] = {}
         """The lowest that each route was given."""
 
     def ask(self, route: str, **given: Any) -> Any:
-        state = self._state if route.startswith("plots/") else self._bare_state
-        return self._routes[route](Call(state, given))
+        return self._routes[route](Call(self._state, given))
 
     def add(self, route: str, given: dict[str, Any], deflated: bytes) -> None:
         self._room -= len(deflated) + len(str(given))

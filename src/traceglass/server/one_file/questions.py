@@ -147,6 +147,11 @@ class Questions:
                 kept.append(plot | texts | key)
             else:
                 self._answers.left_out[what] = None
+        # Some fail only as they draw.
+        listing = self._answers.ask("plots/list")
+        self._answers.failures += (
+            f"{p['name']}: {p['error']}" for p in listing["plots"] if p["error"]
+        )
         reply = {"busy": False, "watching": False, "plots": kept} | during
         self._answers.add("plots/list", {}, deflate_json(reply))
 
