@@ -15,6 +15,7 @@ from traceglass.export.targets import choose_target, is_folder
 from traceglass.model.errors import UsageError
 from traceglass.model.progress import Progress, no_progress
 from traceglass.model.times import parse_duration
+from traceglass.store.outputs import check_name, check_places, drafting, writing
 
 if TYPE_CHECKING:
     from traceglass.store.timeline import Timeline
@@ -61,20 +62,18 @@ class Export:
     def write(self, timeline: Timeline, progress: Progress = no_progress) -> Exported:
         self._inputs += {source.segments[0].folder.parent for source in timeline.sources}
         self._check_output()
-        with output.drafting(self._path) as folder:
+        with drafting(self._path) as folder:
             drafts, counts = self._draft(timeline, folder / self._path.name, progress)
             self._check_output()  # something may have appeared meanwhile
             stale = output.existing_parts(self._path) if self._part_size else []
             return Exported(output.publish(drafts, self._path, stale), in_words(counts))
 
     def _check_output(self) -> None:
-        output.check_output(
-            self._path,
-            self._inputs,
-            is_folder=is_folder(self.target, self._path),
-            is_split=bool(self._part_size),
-            overwrite=self._overwrite,
-        )
+        check_name(self._path)
+        with writing(self._path):
+            places = output.existing_parts(self._path) if self._part_size else [self._path]
+        wants_folder = is_folder(self.target, self._path)
+        check_places(places, self._inputs, overwrite=self._overwrite, is_folder=wants_folder)
 
     def _draft(
         self, timeline: Timeline, draft: Path, progress: Progress

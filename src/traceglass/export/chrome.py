@@ -1,7 +1,6 @@
 """Chrome JSON: the keys beside the events, and parts that each cover a stretch of time."""
 
 import json
-import re
 from collections import Counter
 from contextlib import suppress
 from itertools import pairwise
@@ -12,13 +11,13 @@ import numpy as np
 from traceglass.export.feeding import Fed, Feeder, metadata_of, wall_clock_of_zero
 from traceglass.export.output import Sink, part_name, sink_into
 from traceglass.model.errors import UsageError
+from traceglass.model.sizes import parse_size
 
 # chrome://tracing reads a file into one string, and is known to fail from 256 MiB on.
 DEFAULT_PART_BYTES = 200 * 10**6
 _SMALLEST_PART_BYTES = 10**4
 _BYTES_BESIDE_TEXT = 100  # of an event: a guess, which need only be near
 _MARKS_IN_A_PART = 100
-_UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
 
 
 class _TooLargeError(Exception):
@@ -26,9 +25,7 @@ class _TooLargeError(Exception):
 
 
 def parse_part_size(given: int | str) -> int:
-    match = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) *((?:[kmg]i?)?)b?", str(given).strip().lower())
-    size = int(float(match[1]) * _UNITS[match[2]]) if match else 0
-    if size < _SMALLEST_PART_BYTES:
+    if (size := parse_size(given)) < _SMALLEST_PART_BYTES:
         raise UsageError(f"{given!r} is no size for a part. Give 10kB or more, as in 100MB")
     return size
 

@@ -1,21 +1,18 @@
-"""Files and folders that appear whole or not at all, and never in the place of an input."""
+"""An export's files: the names of parts, packing, and putting them in place."""
 
-import os
 import re
 import struct
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from traceglass.export.targets import is_gzipped
-from traceglass.formats._registry import companions_of
 from traceglass.model.cancelling import raise_if_cancelled
 from traceglass.model.errors import UsageError
-from traceglass.store.manifest import is_store
-from traceglass.store.staging import Staging, remove
+from traceglass.store.staging import remove
 
 Sink = Callable[[bytes], object]
 
@@ -39,54 +36,6 @@ def existing_parts(path: Path) -> list[Path]:
     stem, suffixes = map(re.escape, _split_name(path))
     names = re.compile(rf"{stem}\.part\d{{3,}}{suffixes}")
     return [each for each in path.absolute().parent.iterdir() if names.fullmatch(each.name)]
-
-
-def check_output(
-    path: Path, inputs: Iterable[Path], *, is_folder: bool, is_split: bool, overwrite: bool
-) -> None:
-    if not os.path.isdir(path.absolute().parent):  # noqa: PTH112 - it never raises
-        raise UsageError(f"{path}: there is no folder {path.parent}. Make it, or choose another")
-    if path.name in ("", ".."):
-        raise UsageError(f"{path}: the output needs a name of its own, such as {path / 'export'}")
-    with writing(path):
-        read = [
-            r.resolve() for each in inputs if each.exists() for r in (each, *companions_of(each))
-        ]
-        for place in existing_parts(path) if is_split else [path]:
-            real, exists = place.resolve(), os.path.lexists(place)
-            for each in read:
-                is_within = each in real.parents and (exists or is_store(each))
-                if each.is_relative_to(real) or is_within:
-                    raise UsageError(f"{place} is an input, or part of one. Choose another name")
-            if not exists or (is_folder and _is_real_folder(place) and not any(place.iterdir())):
-                continue
-            if not (_is_real_folder(place) if is_folder else place.is_file()):
-                kind = "folder" if is_folder else "file"
-                raise UsageError(f"{place} exists and is not a {kind}. Choose another name")
-            if not overwrite:
-                raise UsageError(
-                    f"{place} exists. Choose another name, or replace it with --overwrite"
-                )
-
-
-def _is_real_folder(path: Path) -> bool:
-    return path.is_dir() and not path.is_symlink()
-
-
-@contextmanager
-def writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno else str(error)
-        raise UsageError(f"{path}: cannot write it: {cause}. Choose another place") from None
-
-
-@contextmanager
-def drafting(path: Path) -> Iterator[Path]:
-    """A hidden folder beside the output, which goes with all that is left in it."""
-    with writing(path), closing(Staging(path.absolute().parent)) as staging:
-        yield staging.path
 
 
 def publish(drafts: Sequence[Path], path: Path, stale: Iterable[Path] = ()) -> list[Path]:
