@@ -242,6 +242,9 @@ def _hand_on(page):
     page.mouse.move(0, 0)
     page.evaluate("location.protocol === 'http:' && (localStorage.clear(), sessionStorage.clear())")
     page.goto("about:blank")
+    for key in ("Control", "Shift", "Alt", "Meta"):  # a test may end with one held
+        page.keyboard.up(key)
+    page.mouse.up()
     _spare_pages.append(page)
 
 
