@@ -157,3 +157,14 @@ def test_a_store_cut_from_a_trace_keeps_the_self_times_in_its_tree(opened, tmp_p
 def test_a_selected_thread_may_share_its_row_group_with_later_ones(opened):
     trace = opened([span(f"on {tid}", 0, 5, tid=tid) for tid in (1, 2, 3)], tracks="2")
     assert figures(trace.tree(), "name") == [("on 2",)]
+
+
+def test_threads_that_share_a_sampled_stack_each_get_their_own_rows(opened):
+    frames = {"1": {"name": "main"}, "2": {"name": "work", "parent": "1"}}
+    samples = [
+        {"ts": n, "pid": 1, "tid": tid, "sf": "2"} for tid in (1, 2, 3) for n in range(4 - tid)
+    ]
+    trace = opened({"traceEvents": [], "stackFrames": frames, "samples": samples})
+    assert figures(trace.tree(per_thread=True), "name", "total") == [
+        (name, 4 - tid) for tid in (1, 2, 3) for name in (f"thread {tid}", "main", "work")
+    ]
