@@ -9,7 +9,7 @@ export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
 NATIVE := $(shell find native -type f) CMakeLists.txt pyproject.toml
 C_SOURCES = $(shell find native tests benchmarks examples src -regex '.*\.\(c\|h\|cpp\|hpp\)' 2>/dev/null)
 
-.PHONY: demo test lint format bench check-packages setup system-packages compiled viewer lock clean
+.PHONY: demo test lint format bench fuzz check-packages setup system-packages compiled viewer lock clean
 
 demo: setup
 	traceglass demo $(ARGS)
@@ -34,6 +34,9 @@ format: setup
 
 bench: system-packages compiled
 	python benchmarks/run.py $(ARGS)
+
+fuzz: system-packages setup
+	scripts/fuzz $(ARGS)
 
 check-packages: $(UV)
 	scripts/check-packages $(ARGS)
