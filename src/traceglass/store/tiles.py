@@ -3,15 +3,18 @@
 import json
 import math
 import struct
-from bisect import bisect_right
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
+from itertools import groupby, pairwise
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from traceglass import _native
@@ -72,6 +75,17 @@ class TrackLayer:
         return _native.MarkTreeReader if self.layer.column is None else _native.ValueTreeReader
 
 
+class _SiteGroup:
+    def __init__(self, rows: pa.Table) -> None:
+        offsets, text = arrays.text_buffers(rows["name"])
+        self._offsets, self._text = offsets.data, text.data
+        self._colors = arrays.to_numpy(rows["color"]).data
+
+    def label(self, row: int) -> tuple[str, int | None]:
+        name = str(self._text[self._offsets[row] : self._offsets[row + 1]], "utf-8")
+        return name[:1000], self._colors[row] or None
+
+
 def _clamped(ticks: int) -> int:
     return max(-_INT64, min(ticks, _INT64))
 
@@ -81,7 +95,6 @@ class Tiles:
         self._sources = timeline.sources
         self._files = timeline.files
         self._range = timeline.start, timeline.end
-        self._label = lru_cache(maxsize=1 << 16)(self._read_label)
         self._site_groups = lru_cache(maxsize=None)(self._list_site_groups)
         self.layers: dict[int, dict[str, TrackLayer]] = {}
         for source_id, source in enumerate(self._sources):
@@ -142,7 +155,7 @@ class Tiles:
                 column[:] = np.array(places, np.uint32)[column]
         header = json.dumps(
             {
-                "labels": [self._label(*site) for site in labels],
+                "labels": self._labels(labels),
                 "counts": [counts[key] for key in keys],
             }
         )
@@ -214,10 +227,17 @@ class Tiles:
                 first += size
         return groups
 
-    def _read_label(self, source_id: int, site: int) -> tuple[str, int | None]:
-        groups = self._site_groups(source_id)
-        with reading(self._sources[source_id].segments[0].folder):
-            first, path, index = groups[bisect_right(groups, site, key=lambda group: group[0]) - 1]
-            sites = self._files.row_group(path, index, ("name", "color"), lambda rows: rows)
-            name, color = (column[site - first].as_py() for column in sites.columns)
-            return name[:1000], color or None
+    def _labels(self, wanted: Collection[tuple[int, int]]) -> list[tuple[str, int | None]]:
+        """The name and colour of each (source, site). A screen may show names from hundreds of row
+        groups, so each of those is visited once."""
+        found: dict[tuple[int, int], tuple[str, int | None]] = {}
+        for source_id, own in groupby(sorted(wanted), itemgetter(0)):
+            groups, sites = self._site_groups(source_id), [site for _, site in own]
+            cuts = [*(bisect_left(sites, first) for first, _, _ in groups), len(sites)]
+            with reading(self._sources[source_id].segments[0].folder):
+                for (first, path, index), (low, high) in zip(groups, pairwise(cuts), strict=True):
+                    if low < high:
+                        rows = self._files.row_group(path, index, ("name", "color"), _SiteGroup)
+                        found |= {(source_id, s): rows.label(s - first) for s in sites[low:high]}
+        with reading(self._sources[0].segments[0].folder):
+            return [found[each] for each in wanted]
