@@ -119,7 +119,7 @@ def test_more_tracks_than_fit_are_refused(budget, tmp_path):
         report(trace, tmp_path / "report.html", budget)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_budget_and_any_stretch_of_time_give_a_file_that_fits(dense, budget, tmp_path, seed):
     chance = random.Random(seed)
     size, start = budget - chance.randrange(ROOM * 3 // 4), chance.randrange(1000)

@@ -6,9 +6,10 @@ from hashlib import sha256
 
 import pytest
 from playwright.sync_api import expect
-from support import event, run, span, write
+from support import event, span, write
 
 import traceglass as tg
+from traceglass.cli import _run
 
 from .files import all_bytes, report
 
@@ -67,10 +68,10 @@ def assert_alike(served, file, *panels):
         assert_same(served, file, partial(settled_text, panel=panel))
 
 
-def test_a_small_trace_is_whole_and_its_text_stays_text(show, tmp_path):
+def test_a_small_trace_is_whole_and_its_text_stays_text(show, tmp_path, capfd):
     trace, path = write(tmp_path / "<b>&.json", mixed_trace()), tmp_path / "report.html"
-    done = run("report", trace, "-o", path, "--title", HOSTILE)
-    assert "note" not in done.stderr
+    assert _run(["report", str(trace), "-o", str(path), "--title", HOSTILE]) == 0
+    assert "note:" not in capfd.readouterr().err
     assert path.read_text().startswith("<!doctype html>")
     assert str(tmp_path.parent).encode() not in all_bytes(path)
     with tg.open(trace) as opened, opened.view(port=0, browser=False) as server:

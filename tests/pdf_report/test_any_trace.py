@@ -125,6 +125,8 @@ def test_a_kernel_trace(tmp_path):
         for ms, (pid, said) in by_millisecond.items()
     )
     made = report(write(tmp_path / "trace.txt", text))
+    assert "tasks that ran" in made.pages[0].texts
+    assert "spans" not in made.pages[0].texts
     assert made["CPUs and tasks"].row("hog-7") == ["hog-7", "75.0%"]
     assert "highest: 3.00 ms at 10.00 ms, audio-8" in made["Wake-up latency"].text
     assert "highest: 5.00 ms at 13.00 ms, hog-7" in made["Preemptions"].text

@@ -30,20 +30,25 @@ def test_an_input_is_never_replaced(tmp_path, monkeypatch, name):
     assert trace.read_bytes() == before
 
 
-def test_a_folder_with_an_empty_name_is_titled_by_the_one_around_it(tmp_path):
-    folder = tmp_path / "night-run" / "trace"
+def test_the_title_tells_which_run_it_is_and_other_folders_stay_private(tmp_path):
+    folder = tmp_path / "my secrets" / "night-run" / "ctf"
     folder.mkdir(parents=True)
-    with tg.open(write(folder / "t.json", SPANS)) as opened:
-        opened.export(folder.with_name("ctf"), to="chrome-json")
-    with tg.open(folder.with_name("ctf")) as opened:
+    for name, content in {"a.json": SPANS, "b.json": SPANS, "notes.txt": "no trace"}.items():
+        write(folder / name, content)
+    with tg.open(folder) as opened:
         opened.report(tmp_path / "r.pdf")
-    assert Report(tmp_path / "r.pdf").pages[0].title == "night-run/ctf"
+    pages = Report(tmp_path / "r.pdf").pages
+    assert pages[0].title == "night-run/ctf"
+    assert all("notes.txt" in page.text and "secrets" not in page.text for page in pages)
 
 
-def test_a_pdf_in_a_folder_of_traces_can_be_made_anew(tmp_path):
-    write(tmp_path / "t.json", SPANS)
+def test_a_pdf_in_a_folder_of_traces_is_made_anew_and_says_what_it_left_out(tmp_path):
+    counters = [event("C", f"level {n}", 1, args={"v": n}) for n in range(14)]
+    write(tmp_path / "t.json", counters)
     write(tmp_path / "r.pdf", "%PDF old")
-    write_report(tmp_path, "-o", tmp_path / "r.pdf", "--overwrite")
+    with tg.open(tmp_path) as opened:
+        notes = opened.report(tmp_path / "r.pdf", overwrite=True)
+    assert notes == ["2 of 14 counters have no chart."]
     assert (tmp_path / "r.pdf").read_bytes().startswith(b"%PDF-1")
 
 
@@ -58,13 +63,6 @@ def test_no_png_appears_unless_all_do(tmp_path, monkeypatch):
     with pytest.raises(tg.UsageError, match=r"r\.png: cannot write it: No space"):
         write_report(write(tmp_path / "t.json", SPANS), "-o", tmp_path / "r.png")
     assert [each.name for each in tmp_path.iterdir()] == ["t.json"]
-
-
-def test_a_pdf_says_what_it_left_out(tmp_path):
-    counters = [event("C", f"level {n}", 1, args={"v": n}) for n in range(14)]
-    with tg.open(write(tmp_path / "t.json", SPANS + counters)) as opened:
-        notes = opened.report(tmp_path / "r.pdf", plot_max="draw:calls")
-    assert notes == ["2 of 14 counters have no chart."]
 
 
 def test_the_plots_of_a_page_are_its_own_and_their_failures_are_told(tmp_path):

@@ -1,11 +1,20 @@
 """How findings and diagnostics are put into words, in a terminal and on paper alike."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 from traceglass.model.diagnostics import Diagnostic
 from traceglass.model.times import format_duration
+
+# The folders of a path in a sentence. Those under /sys and /proc are advice, and nobody's own.
+_FOLDERS = re.compile(r"""(?<![^\s("'`])(?!/sys/|/proc/)/(?:(?:(?![:,;)] )[^/\n"'`])+/)+""")
+
+
+def without_folders(message: str) -> str:
+    """For a report, which leaves the machine."""
+    return _FOLDERS.sub("", message)
 
 
 def label(key: str) -> str:

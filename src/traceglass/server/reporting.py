@@ -28,12 +28,13 @@ _EMPTY_NAMES = {"ctf", "data", "log", "logs", "out", "output", "trace", "traces"
 
 def _default_title(session: Session, inputs: list[Path]) -> str:
     first, *others = session.timeline.sources
+    path = inputs[0].resolve() if inputs else Path()
     name = first.name
-    if name.lower() in _EMPTY_NAMES and inputs:
-        path = inputs[0].resolve()
-        is_home = path.parent == user_path("~").resolve()
-        if path.name == name and path.parent.name and not is_home:
-            name = f"{path.parent.name}/{name}"
+    if others and len(inputs) == 1 and path.name:  # a folder, an archive or a store of several
+        name, others = path.name, []
+    is_at_home = path.parent == user_path("~").resolve()
+    if name.lower() in _EMPTY_NAMES and name == path.name and path.parent.name and not is_at_home:
+        name = f"{path.parent.name}/{name}"
     return name + (f" and {len(others)} more" if others else "")
 
 

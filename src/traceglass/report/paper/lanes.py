@@ -39,6 +39,8 @@ class LanesBlock:
     def draw(self, flow: Flow, height: float) -> None:
         count = len(self.lanes)
         some = f"the busiest {count} of {count + self.left_out:,}  ·  " if self.left_out else ""
+        if any(total > self.subject.length for _, total, _ in self.lanes):
+            some += "over 100%: several at once  ·  "
         flow.heading(self.title, f"{some}darker is busier")
         row = (height - HEADING_HEIGHT - TIME_AXIS_HEIGHT) / count
         whole = Area(LEFT + LABEL_WIDTH, flow.y, RIGHT - 40, flow.y + row * count)

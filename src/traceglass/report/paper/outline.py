@@ -27,18 +27,25 @@ _COUNTED = {
 }
 
 
-def _pages(subject: Subject) -> Iterator[Page | Section]:
-    sources = subject.timeline.sources
+def _formats_with_pages(subject: Subject, source_id: int) -> list[Format]:
+    source = subject.timeline.sources[source_id]
+    return [each for each in formats_of(source.format, source.tables) if each.pages]
+
+
+def _all_have_pages(subject: Subject) -> bool:
     shown = {track.source_id for track in subject.timeline.tracks}
+    return all(_formats_with_pages(subject, source_id) for source_id in shown)
+
+
+def _pages(subject: Subject) -> Iterator[Page | Section]:
     ids: dict[Format, list[int]] = {}
-    for source_id in sorted(shown):
-        for each in formats_of(sources[source_id].format, sources[source_id].tables):
+    for source_id in sorted({track.source_id for track in subject.timeline.tracks}):
+        for each in _formats_with_pages(subject, source_id):
             ids.setdefault(each, []).append(source_id)
     for each, own in ids.items():
-        if each.pages:
-            yield from each.pages(subject.query, own)
-            shown -= set(own)
-    yield from general_pages(subject, has_own_pages=not shown)
+        assert each.pages
+        yield from each.pages(subject.query, own)
+    yield from general_pages(subject, has_own_pages=_all_have_pages(subject))
 
 
 def _block(subject: Subject, page: Page, part: Chart | Lanes | Table | Graph) -> Block | None:
@@ -90,6 +97,8 @@ def _counts(subject: Subject) -> dict[str, str]:
 
 def make_sheets(subject: Subject, plots: Choices) -> list[Sheet]:
     figures = {"duration": format_duration(subject.end - subject.start)}
+    # Beside a format's own figures they would mislead: a kernel trace has tasks, but few threads.
+    counts = {} if _all_have_pages(subject) else _counts(subject)
     sections: list[Section] = []
     for page in _pages(subject):
         if isinstance(page, Section):
@@ -109,7 +118,7 @@ def make_sheets(subject: Subject, plots: Choices) -> list[Sheet]:
     for section in (each for each in (*sections, verdict.findings_section(subject)) if each.blocks):
         contents.append((section.title, len(sheets) + 2))
         sheets += lay_out(section)
-    shown = dict(list((figures | _counts(subject)).items())[: verdict.MOST_FIGURES])
+    shown = dict(list((figures | counts).items())[: verdict.MOST_FIGURES])
     pictures = [(each.title, each.picture) for each in sections if each.picture]
     sheets.insert(0, verdict.first_sheet(subject, shown, contents, pictures))
     for number, sheet in enumerate(sheets, 1):

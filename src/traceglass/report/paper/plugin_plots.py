@@ -19,6 +19,7 @@ from traceglass.report.paper.sheet import Area, Sheet
 from traceglass.report.paper.subject import BINS, Subject
 from traceglass.report.paper.tables import table_of
 from traceglass.report.paper.theme import LEFT, RIGHT
+from traceglass.report.wording import without_folders
 
 _POLL_SECONDS = 0.01
 _MOST_LANES, _MOST_ROWS = 16, 8
@@ -158,7 +159,8 @@ def plot_sections(subject: Subject, choices: Choices) -> Iterator[Section]:
             if slot.error:
                 subject.failures.append(f"{slot.name}: {slot.error}")
                 style = theme.TEXT._replace(color=theme.SEVERITY["error"])
-                blocks = [Paragraph(line, style) for line in slot.error.splitlines()[-8:]]
+                lines = without_folders(slot.error).splitlines()[-8:]
+                blocks = [Paragraph(line, style) for line in lines]
             elif not blocks and not slot.is_optional:
                 advice = "Intervals too short for this scale show with --start and --end."
                 blocks = [Paragraph(f"It has nothing to draw here. {advice}")]

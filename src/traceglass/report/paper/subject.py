@@ -11,7 +11,7 @@ from traceglass.analysis.scope import make_scope
 from traceglass.model.diagnostics import Diagnostic
 from traceglass.model.errors import UsageError
 from traceglass.model.findings import Finding
-from traceglass.report.wording import merge_alike
+from traceglass.report.wording import merge_alike, without_folders
 from traceglass.store.timeline import Timeline
 
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ class Subject:
             (
                 each,
                 (f"{name}: " if name else "")
-                + each.message
+                + without_folders(each.message)
                 + (f" ({each.count:,} times)" if each.count > 1 else ""),
             )
             for each, name in merge_alike(self.timeline.diagnostics, self.source_name)

@@ -9,6 +9,7 @@ from traceglass.model.errors import UsageError
 from traceglass.model.sizes import format_size
 from traceglass.plots._choices import Choices
 from traceglass.report.paper import Written
+from traceglass.report.wording import without_folders
 from traceglass.server import replies
 from traceglass.server.one_file import notes
 from traceglass.server.one_file.answers import Answers
@@ -141,7 +142,7 @@ def write_html(session: Session, path: Path, title: str, size: int, plots: Choic
     trace = replies.description(timeline)
     trace |= {"title": title, "live": False}
     for diagnostic in trace["diagnostics"]:
-        diagnostic["message"] = notes.without_folders(diagnostic["message"])
+        diagnostic["message"] = without_folders(diagnostic["message"])
     page = Page(title, [])
     if (room := page.room_within(size)) < _LEAST_ROOM:
         raise UsageError(

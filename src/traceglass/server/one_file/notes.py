@@ -1,19 +1,11 @@
 """Says what a file leaves out."""
 
-import re
-
 from traceglass.model.times import format_duration
 from traceglass.server.one_file.answers import Answers
 from traceglass.server.one_file.sheets import Placed, Sheets
 from traceglass.store.timeline import Timeline
 
 _NOUNS = {"events": "instants", "losses": "marks of lost data"}
-# The folders of a path in a sentence. Those under /sys and /proc are advice, and nobody's own.
-_FOLDERS = re.compile(r"""(?<![^\s("'`])(?!/sys/|/proc/)/(?:(?:(?![:,;)] )[^/\n"'`])+/)+""")
-
-
-def without_folders(message: str) -> str:
-    return _FOLDERS.sub("", message)
 
 
 def _noun(placed: Placed) -> str:

@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any, get_args
 
 from traceglass.model.errors import UsageError
+from traceglass.report.wording import without_folders
 from traceglass.server.one_file.answers import Answers
-from traceglass.server.one_file.notes import without_folders
 from traceglass.server.one_file.packing import deflate_json
 from traceglass.store.timeline import Timeline
 
