@@ -1,5 +1,6 @@
 """A followed source keeps few segments, and reads like one that was imported whole."""
 
+import math
 import random
 
 import pytest
@@ -7,7 +8,7 @@ from http_client import Client
 from support import write
 
 import traceglass as tg
-from traceglass.store import merging
+from traceglass.store import merging, retiring
 
 SPANS = """
     SELECT t.tid, s.ts, s.dur, s.self_dur, s.depth, s.name, p.name
@@ -30,7 +31,6 @@ def contents(trace):
 def test_segments_are_merged(tmp_path, monkeypatch, late, segments):
     monkeypatch.setattr(merging, "_AT_ONCE", 3)
     monkeypatch.setattr(merging, "_GROUP_ROWS", 7)
-    monkeypatch.setattr(merging, "_OLD_SEGMENT_SECONDS", -1)
     rng = random.Random(1)
     lines = ["toy", "0 1 begin main"]
     with tg.open(write(log := tmp_path / "log", "toy\n0 1 begin main\n"), follow=True) as trace:
@@ -53,3 +53,28 @@ def test_segments_are_merged(tmp_path, monkeypatch, late, segments):
         trace.save(tmp_path / "saved.tg")
         with tg.open(log) as whole, tg.open(tmp_path / "saved.tg") as saved:
             assert contents(trace) == contents(saved) == contents(whole)
+
+
+def test_replaced_segments_last_as_long_as_their_readers(tmp_path, monkeypatch):
+    monkeypatch.setattr(merging, "_AT_ONCE", 2)
+    monkeypatch.setattr(retiring, "_COLLECTING_SECONDS", math.inf)
+    lines = ["toy", "0 1 begin main"]
+    with tg.open(write(log := tmp_path / "log", "toy\n0 1 begin main\n"), follow=True) as trace:
+
+        def grow():
+            lines.append(f"{10_000 * len(lines)} 1 span a 1000")
+            write(log, "\n".join(lines) + "\n")
+            trace.refresh()
+
+        grow(), grow()
+        folders = [segment.folder for segment in trace._timeline.sources[0].segments]
+        with trace._timeline.database.cursor() as cursor:  # a query that takes its time
+            for _ in range(6):
+                grow()
+            assert not {*folders} & {each.folder for each in trace._timeline.sources[0].segments}
+            assert cursor.sql(
+                "SELECT name FROM spans ORDER BY ts"
+            ).to_arrow_table().to_pydict() == {"name": ["main", "a", "a"]}
+        monkeypatch.setattr(retiring, "_COLLECTING_SECONDS", -1)
+        grow()
+        assert not any(folder.exists() for folder in folders)

@@ -73,12 +73,9 @@ class Database:
         confined: bool = False,
         within: duckdb.DuckDBPyConnection | None = None,
     ) -> None:
-        self._paths = [
-            segment.folder / name
-            for source in timeline.sources
-            for segment in source.segments
-            for name in segment.files
-        ]
+        # Holding them keeps their files, though a followed timeline be replaced during a query.
+        self._segments = [segment for source in timeline.sources for segment in source.segments]
+        self._paths = [each.folder / name for each in self._segments for name in each.files]
         resources = ExitStack()
         weakref.finalize(self, resources.close)
         self._connection = within or connect(resources, timeline.threads, confined=confined)
@@ -124,7 +121,7 @@ class Database:
 
     def _raise_if_damaged(self, message: str) -> None:
         """A file may be at fault, and not the query."""
-        for store in {path.parent.parent for path in self._paths}:
+        for store in {segment.folder.parent for segment in self._segments}:
             if is_entry(store) and (path := first_changed(store)):
                 raise give_up_on(path, "it is not as it was written")
         for path in self._paths:

@@ -27,7 +27,6 @@ from traceglass.model.reader_options import ReaderOptions
 from traceglass.store.manifest import Source, is_store, write_manifest
 
 if TYPE_CHECKING:
-    from traceglass.store.merging import Merger
     from traceglass.store.source_writer import SourceWriter
 
 _COPY = "copy"
@@ -78,7 +77,6 @@ class Import:
         self._threads = threads
         self._progress = progress
         self._growing: dict[int, tuple[str, Input, Follower, SourceWriter]] = {}
-        self._mergers: dict[int, Merger] = {}
         self._last: tuple[int, Builder, SourceWriter] | None = None
         self._skipped: list[str] = []
         self._label = ""
@@ -117,15 +115,14 @@ class Import:
 
     def refresh(self) -> None:
         """Adds a segment to each source that is being followed."""
-        from traceglass.store.merging import Merger
-
         for index, (label, source, follower, writer) in list(self._growing.items()):
             with _naming(label, source):
                 if not follower.poll():
                     follower.finish()
                     del self._growing[index]
-            grown = writer.write(is_last=index not in self._growing, progress=self._progress)
-            self.sources[index] = self._mergers.setdefault(index, Merger()).apply(grown)
+            self.sources[index] = writer.write(
+                is_last=index not in self._growing, progress=self._progress
+            )
         write_manifest(self._store, self.sources)
 
     def _add(self, source: Input, label: str, follow: bool) -> None:

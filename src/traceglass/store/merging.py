@@ -3,11 +3,7 @@
 Eight of one tier become one of the next, so each row is written only a few times.
 """
 
-import shutil
-import time
-from collections import deque
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +12,8 @@ import pyarrow.parquet as pq
 
 from traceglass.model.tables import Table
 from traceglass.store import arrays
-from traceglass.store.manifest import Segment, Source
+from traceglass.store.manifest import Segment
+from traceglass.store.retiring import Retired
 from traceglass.store.segment_writer import SegmentWriter
 
 _AT_ONCE = 8
@@ -24,8 +21,6 @@ _MOST_ROWS = 500_000  # they are sorted in memory, while a refresh waits
 _MOST_BYTES = 16 << 20
 _GROUP_ROWS = 16384
 _FINAL = -1  # the tier of a segment that stays as it is
-# Queries that began before a merge get this long to finish with the old segments.
-_OLD_SEGMENT_SECONDS = 30
 
 
 def _in_order(table: Table, rows: pa.Table) -> pa.Table | None:
@@ -63,30 +58,20 @@ def _merged(segments: Sequence[Segment], tables: Sequence[Table], folder: Path) 
 
 
 class Merger:
-    def __init__(self) -> None:
-        self._segments: list[Segment] = []
+    def __init__(self, retired: Retired) -> None:
+        self.segments: list[Segment] = []
         self._tiers: list[int] = []
-        self._taken = 0
-        self._old: deque[tuple[float, Path]] = deque()
+        self._retired = retired
 
-    def apply(self, source: Source) -> Source:
-        """`source` lists every segment that was ever written for it, and its tail."""
-        *written, tail = source.segments
-        now = time.monotonic()
-        while self._old and now - self._old[0][0] > _OLD_SEGMENT_SECONDS:
-            shutil.rmtree(self._old.popleft()[1], ignore_errors=True)
-        for segment in written[self._taken :]:
-            self._taken += 1
-            self._segments.append(segment)
-            self._tiers.append(0)
-            while (tier := self._tiers[-1]) != _FINAL and self._tiers[-_AT_ONCE:] == [
-                tier
-            ] * _AT_ONCE:
-                group = self._segments[-_AT_ONCE:]
-                folder = segment.folder.with_name(f"{segment.folder.name}-merged{tier}")
-                if merged := _merged(group, list(source.tables.values()), folder):
-                    self._segments[-_AT_ONCE:], self._tiers[-_AT_ONCE:] = [merged], [tier + 1]
-                    self._old += [(now, each.folder) for each in group]
-                else:
-                    self._tiers[-_AT_ONCE:] = [_FINAL] * _AT_ONCE
-        return replace(source, segments=(*self._segments, tail))
+    def add(self, segment: Segment, tables: Sequence[Table]) -> None:
+        self.segments.append(segment)
+        self._tiers.append(0)
+        while (tier := self._tiers[-1]) != _FINAL and self._tiers[-_AT_ONCE:] == [tier] * _AT_ONCE:
+            group = self.segments[-_AT_ONCE:]
+            folder = segment.folder.with_name(f"{segment.folder.name}-merged{tier}")
+            if merged := _merged(group, tables, folder):
+                self.segments[-_AT_ONCE:], self._tiers[-_AT_ONCE:] = [merged], [tier + 1]
+                for each in group:
+                    self._retired.add(each)
+            else:
+                self._tiers[-_AT_ONCE:] = [_FINAL] * _AT_ONCE

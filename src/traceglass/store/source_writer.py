@@ -1,9 +1,6 @@
 """From a Builder to the segments of one source."""
 
-import shutil
 import threading
-import time
-from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
@@ -19,10 +16,9 @@ from traceglass.model.progress import Progress
 from traceglass.model.tables import DIAGNOSTICS, METADATA, TRACKS, Column, Drawing, Table
 from traceglass.store import arrays
 from traceglass.store.manifest import Segment, Source
+from traceglass.store.merging import Merger
+from traceglass.store.retiring import Retired
 from traceglass.store.segment_writer import PartWriter, SegmentWriter
-
-# Queries that began before a tail was replaced get this long to finish with it.
-_OLD_TAIL_SECONDS = 30
 
 _Sink = Callable[[int, int, list[tuple[Any, Any]]], None]
 
@@ -43,14 +39,15 @@ class SourceWriter:
         self._format_name = format_name
         self._builder = builder._native
         self._threads = builder._threads
-        self._segments: list[Segment] = []
-        self._tail: Path | None = None
-        self._old_tails: deque[tuple[float, Path]] = deque()
+        self._retired = Retired()
+        self._merger = Merger(self._retired)
+        self._tail: Segment | None = None
         self._generation = 0
         self._tables: list[Table] = []
         self._is_abandoned = threading.Event()
 
     def write(self, *, is_last: bool, progress: Progress) -> Source:
+        self._retired.remove_unused()
         self._tables = [
             Table(name, tuple(Column(*cast(Any, c)) for c in columns), cast(Drawing, drawing))
             for name, columns, drawing in self._builder.tables()
@@ -58,10 +55,12 @@ class SourceWriter:
         native = _native.Segment(self._builder, is_last)
         segment = self._write_segment(native, progress)
         if segment.files:
-            self._segments.append(segment)
+            self._merger.add(segment, self._tables)
         else:
             segment.folder.rmdir()
-        tail = self._write_tail(native)
+        if self._tail:
+            self._retired.add(self._tail)
+        self._tail = self._write_tail(native)
         self._generation += 1
         domain, numerator, denominator, origin = self._builder.clock()
         return Source(
@@ -69,7 +68,7 @@ class SourceWriter:
             format=self._format_name,
             clock=Clock(domain, Fraction(numerator, denominator), origin),
             tables={table.name: table for table in self._tables},
-            segments=(*self._segments, tail),
+            segments=(*self._merger.segments, self._tail),
         )
 
     def _sink(self, part: PartWriter, on_rows: Callable[[int], None] = lambda rows: None) -> _Sink:
@@ -122,16 +121,7 @@ class SourceWriter:
                 for code, severity, count, message, place in self._builder.diagnostics()
             ],
         )
-        self._retire_tail(writer.folder)
         return writer.finish()
-
-    def _retire_tail(self, successor: Path) -> None:
-        now = time.monotonic()
-        if self._tail:
-            self._old_tails.append((now, self._tail))
-        self._tail = successor
-        while self._old_tails and now - self._old_tails[0][0] > _OLD_TAIL_SECONDS:
-            shutil.rmtree(self._old_tails.popleft()[1], ignore_errors=True)
 
 
 def _placed(message: str, place: str, count: int) -> str:
