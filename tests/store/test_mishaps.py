@@ -1,5 +1,6 @@
 """Kills, shortages, a spoiled cache and crowds lose nothing and leave nothing broken."""
 
+import gc
 import os
 import resource
 import shutil
@@ -69,6 +70,20 @@ def test_running_out_of_descriptors_is_not_taken_for_damage(cache, trace):
         try:
             with pytest.raises(tg.StoreError, match="cannot be read now: Too many open files"):
                 _ = opened.diagnostics
+        finally:
+            resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+        assert opened.query(TOTAL).rows() == WHOLE
+
+
+def test_opening_with_one_descriptor_left_spares_the_entry(cache, trace):
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with tg.open(trace) as opened:
+        gc.collect()  # or it might free a descriptor meanwhile
+        os.close(lowest_free := os.open(trace, os.O_RDONLY))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (lowest_free + 1, limits[1]))
+        try:
+            with pytest.raises(tg.StoreError, match="Too many open files"):
+                tg.open(trace)
         finally:
             resource.setrlimit(resource.RLIMIT_NOFILE, limits)
         assert opened.query(TOTAL).rows() == WHOLE

@@ -182,9 +182,12 @@ class Session:
             return None
         self._resources.callback(lock.release)
         sources = None
-        with suppress(StoreError):
+        try:
             if not checksums.first_changed(entry, _CHECKED_BYTES):
                 sources = read_manifest(entry)
+        except StoreError as error:
+            if cache.shortage_in(error):
+                raise cache.give_up_on(entry, error) from None
         if not lock.is_on(entry):  # it was evicted, or another process found it damaged first
             return None
         if sources is None:
