@@ -19,6 +19,7 @@ from support import write
 import traceglass as tg
 from traceglass.server.calls import Call
 from traceglass.server.routes import timeline as timeline_routes
+from traceglass.store import vetting
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "store-v1" / "all-tables.tg"
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 6))
@@ -215,3 +216,16 @@ def test_what_is_refused_at_once(craft):
         craft(store)
         with pytest.raises(tg.StoreError, match=r"crafted\.tg.*damaged"):
             tg.open(store)
+
+
+def test_a_large_store_is_vetted_again_only_if_it_changes(monkeypatch):
+    monkeypatch.setattr(vetting, "_QUICKLY_VETTED_BYTES", 0)
+    with copy_of() as store:
+        tg.open(store).close()
+        with monkeypatch.context() as patch:
+            patch.delattr(vetting, "_vet_segment")
+            tg.open(store).close()
+        with_text_for_ids(store)
+        for _ in range(2):
+            with pytest.raises(tg.StoreError, match="its columns"):
+                tg.open(store)

@@ -4,15 +4,18 @@ All that reads a store takes its tables to have the columns of the manifest, and
 numbers go into SQL. So each file's footer is held against the manifest first.
 """
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, cast
 
 import pyarrow.parquet as pq
 
+from traceglass import __version__
 from traceglass.formats import Builder
 from traceglass.model.diagnostics import SEVERITIES_WORST_FIRST
 from traceglass.model.tables import (
@@ -25,7 +28,7 @@ from traceglass.model.tables import (
     Column,
     Table,
 )
-from traceglass.store import arrays
+from traceglass.store import arrays, cache
 from traceglass.store.files import reading
 from traceglass.store.manifest import MANIFEST, Segment, Source, damaged, read_manifest
 
@@ -39,9 +42,10 @@ _FIRST_COLUMNS = (("id", "int64"), ("track_id", "int32"), ("ts", "int64"), ("sit
 # A few bytes of Parquet can stand for any number of equal rows, and these are read whole.
 _MOST_ROWS_IN_A_GROUP = 1 << 20
 _MOST_SMALL_ROWS_IN_A_BYTE = 100
+_QUICKLY_VETTED_BYTES = 100 << 20
 
 
-@cache
+@lru_cache(1)
 def _built_in_tables() -> dict[str, Table]:
     return {
         name: Table(name, tuple(Column(*cast(Any, c)) for c in columns), cast(Any, drawing))
@@ -103,12 +107,26 @@ def _vet_segment(segment: Segment, tables: dict[str, Table]) -> None:
         raise damaged(segment.folder, "it does not have the rows that the manifest counts")
 
 
+def _pass_for(store: Path, sources: list[Source]) -> Path | None:
+    """Footers grow with a store, so the cache notes that a large one, as it is now, has passed."""
+    size = sum(sum(each.files.values()) for source in sources for each in source.segments)
+    if size <= _QUICKLY_VETTED_BYTES or cache.is_shared(folder := cache.cache_folder()):
+        return None
+    return folder / "vetted" / cache.digest((__version__, cache.content_key(store)))
+
+
 def vetted_sources(store: Path) -> list[Source]:
     sources = read_manifest(store)
+    if (note := _pass_for(store, sources)) and os.path.lexists(note):
+        return sources
     for source in sources:
         for table in source.tables.values():
             if not _is_valid(table):
                 raise damaged(store / MANIFEST, f"the table {table.name!r} is not valid")
         for segment in source.segments:
             _vet_segment(segment, source.tables | _SMALL_TABLES)
+    if note:
+        with suppress(OSError):
+            note.parent.mkdir(exist_ok=True)
+            note.touch()
     return sources
