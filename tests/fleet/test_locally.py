@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from collections import deque
 
 import psutil
 import pytest
@@ -51,6 +52,18 @@ def test_the_local_cluster_is_private_outlives_a_killer_and_leaves_nothing(tmp_p
     )
     assert {ip for ip, _ in addresses} == {"127.0.0.1"} and ("127.0.0.1", 8787) not in addresses
     assert [*temporary.iterdir()] == []
+
+
+def test_quick_jobs_share_a_task_but_not_the_last_nor_those_of_other_hosts():
+    from traceglass.fleet.cluster import Job, _take_batch
+
+    def sizes(hosts, seconds):
+        queue = deque(Job(None, b"", liked_host=host) for host in hosts)
+        return [len(_take_batch(queue, 2, seconds)) for _ in hosts if queue]
+
+    quick = sizes("a" * 200, 0.1)
+    assert (quick[0], quick[-6:], sum(quick)) == (10, [1] * 6, 200) and len(quick) < 40
+    assert sizes("a" * 200, 2) == sizes("ab" * 100, 0.1) == [1] * 200
 
 
 def test_without_the_extra_it_says_how_to_get_it(monkeypatch):

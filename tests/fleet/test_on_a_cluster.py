@@ -123,6 +123,19 @@ def test_import_keeps_stores_that_are_up_to_date_and_replaces_only_its_own(
     assert [path.name for path in (tmp_path / "out/a").iterdir()] == ["run.json.tg"]
 
 
+def test_a_link_counts_no_trace_twice_and_a_pipe_is_not_waited_for(fleet, tmp_path):
+    (runs := tmp_path / "runs").mkdir()
+    (runs / "latest").symlink_to(write(runs / "run1", [span("a", 0, 1)]))
+    (runs / "elsewhere").symlink_to(write(tmp_path / "run2", [span("a", 0, 1)]))
+    (runs / "all").symlink_to(runs)
+    os.mkfifo(runs / "pipe")
+    assert [row["trace"] for row in fleet("query", "runs", COUNT)] == [
+        "runs/elsewhere",
+        "runs/run1",
+    ]
+    assert "runs/pipe: it is neither a file nor a folder" in fleet.said
+
+
 def test_urls(fleet, tmp_path):
     trace = write(tmp_path / "a.json", [span("a", 0, 1)])
     tg.open(trace).save(tmp_path / "b.tg")
@@ -175,8 +188,12 @@ def test_a_trace_that_crashes_or_hangs_its_reader_costs_no_worker(fleet, cluster
     assert [worker.poll() for worker in cluster.workers] == [None, None]
 
 
-def test_a_lost_worker_costs_no_result(fleet, cluster, farm, tmp_path):
-    """It comes last, since it uses the workers up."""
+def test_a_lost_worker_costs_no_result(fleet, cluster, farm, tmp_path, monkeypatch):
+    """It comes last, since it uses the workers up. Traces share tasks, as those of many do."""
+    monkeypatch.setattr(
+        "traceglass.fleet.cluster._take_batch",
+        lambda queue, *_: tuple(queue.popleft() for _ in range(min(len(queue), 3))),
+    )
     for number in range(6):
         shutil.copy(farm[0] / "0.json", tmp_path / f"{number}.json")
 

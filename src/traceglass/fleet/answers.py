@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pyarrow as pa
+from isal import isal_zlib
 
 from traceglass.store import cache
 
@@ -31,7 +32,7 @@ class Answer:
 
     @classmethod
     def decode(cls, encoded: bytes) -> "Answer":
-        facts, _, rows = zlib.decompress(encoded).partition(b"\n")
+        facts, _, rows = isal_zlib.decompress(encoded).partition(b"\n")
         return cls(json.loads(facts), pa.ipc.open_stream(rows).read_all() if rows else None)
 
 
@@ -44,7 +45,7 @@ class Journal:
 
     def read(self, key: str) -> Answer | None:
         if self._is_usable:
-            with suppress(OSError, ValueError, zlib.error):  # zlib has a checksum
+            with suppress(OSError, ValueError, isal_zlib.error):  # zlib has a checksum
                 answer = Answer.decode((self._folder / key).read_bytes())
                 cache.mark_used(self._folder / key)
                 return answer

@@ -89,17 +89,23 @@ def dask_setup(worker: object) -> None:
     os.setsid()
 
 
-def call(request: bytes, version: str, timeout: float | None) -> tuple[bytes, str]:
-    """The Dask task. It gives the pickled result of a `pack`, or of a `Failed`, and its host."""
+def call(
+    requests: list[tuple[bytes, float | None]], version: str
+) -> tuple[list[bytes], str, float]:
+    """The Dask task. Each request is a `pack` and its timeout.
+
+    It gives their pickled results, which may be `Failed`, its host, and the seconds it took.
+    """
     from distributed import get_worker
     from distributed.comm import get_address_host
 
+    began = time.monotonic()
     if version != __version__:
         cause = f"its worker has traceglass {__version__}. Install {version} there"
-        reply = pickle.dumps(Failed(cause))
+        replies = [pickle.dumps(Failed(cause))] * len(requests)
     else:
-        reply = _ask_a_child(request, timeout)
-    return reply, get_address_host(get_worker().address)
+        replies = [_ask_a_child(*each) for each in requests]
+    return replies, get_address_host(get_worker().address), time.monotonic() - began
 
 
 def _ask_a_child(request: bytes, timeout: float | None) -> bytes:

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import dask.config
@@ -23,10 +24,13 @@ from traceglass.fleet.child import Failed
 from traceglass.model.errors import UsageError
 from traceglass.store.staging import temporary_folder
 
-_POLL_SECONDS = 0.01
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.01, 0.2
 _CENSUS_SECONDS = 1
 _FETCH_SECONDS = 60
-_JOBS_PER_THREAD = 3  # enough that no worker waits for the client
+_TASKS_PER_THREAD = 3  # enough that no worker waits for the client
+# Dask spends milliseconds on each task, so quick jobs share one.
+_TASK_SECONDS = 1
+_MOST_JOBS_IN_A_TASK = 16
 _DEATHS_ALONE = 2
 _LOOPBACK = "127.0.0.1"
 _LOCAL_SETTINGS = {
@@ -34,6 +38,7 @@ _LOCAL_SETTINGS = {
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
     "distributed.scheduler.allowed-failures": 0,  # `Cluster.run` tries again, with more care
+    "distributed.scheduler.active-memory-manager.start": False,
     "distributed.worker.profile.enabled": False,
     "distributed.admin.tick.interval": "1s",
     "distributed.admin.system-monitor.interval": "5s",
@@ -53,17 +58,29 @@ class Job:
     """None until it has been on a worker that died."""
 
 
+Batch = tuple[Job, ...]
 Outcome = tuple[Job, Any, str | None]
 """A job, what it gave or a `Failed`, and the host that ran it."""
+
+
+def _take_batch(queue: deque[Job], staff: int, job_seconds: float) -> Batch:
+    """Batches shrink with the queue, so that all workers end together."""
+    share = len(queue) / (_TASKS_PER_THREAD * staff)
+    size = min(share, _TASK_SECONDS / job_seconds, _MOST_JOBS_IN_A_TASK)
+    batch = [queue.popleft()]
+    while len(batch) + 1 <= size and queue[0].liked_host == batch[0].liked_host:
+        batch.append(queue.popleft())
+    return tuple(batch)
 
 
 class Cluster:
     def __init__(self, client: Client, patience: float) -> None:
         self._client = client
         self._patience = patience
+        self._job_seconds: float = _TASK_SECONDS
         self.address: str = client.scheduler.address
 
-    def _threads_by_host(self) -> Counter[str]:
+    def threads_by_host(self) -> Counter[str]:
         threads: Counter[str] = Counter()
         try:
             # Not scheduler_info(), which lists only the first five workers.
@@ -75,11 +92,11 @@ class Cluster:
 
     def hosts(self) -> list[str]:
         """Waits for the first. Its empty job makes a cluster that scales by need start one."""
-        if not self._threads_by_host():
+        if not self.threads_by_host():
             for _, result, _ in self.run([Job(None, child.pack(int))]):
                 if isinstance(result, Failed):
                     raise UsageError(f"the cluster cannot work: {result.cause}")
-        return sorted(self._threads_by_host())
+        return sorted(self.threads_by_host())
 
     def run(self, jobs: Iterable[Job]) -> Iterator[Outcome]:
         """Gives each job once, as it ends. No result is left on a worker, where it could be lost.
@@ -88,6 +105,7 @@ class Cluster:
         at a time, and only one that still kills its worker fails.
         """
         suspects: deque[Job] = deque()
+        self._job_seconds = _TASK_SECONDS  # until these jobs have been timed
         yield from self._run(jobs, suspects)
         while suspects:
             yield from self._run([suspects.popleft()], suspects)
@@ -96,37 +114,42 @@ class Cluster:
         waiting: dict[tuple[str, ...], deque[Job]] = {}
         for job in jobs:
             waiting.setdefault(job.hosts, deque()).append(job)
-        running: dict[tuple[str, ...], dict[Job, Future]] = {hosts: {} for hosts in waiting}
+        running: dict[tuple[str, ...], dict[Batch, Future]] = {hosts: {} for hosts in waiting}
         last_staffed = dict.fromkeys(waiting, time.monotonic())
         threads: Counter[str] = Counter()
         next_census = 0.0
         while any(waiting.values()) or any(running.values()):
             if (now := time.monotonic()) >= next_census:
-                threads, next_census = self._threads_by_host(), now + _CENSUS_SECONDS
+                threads, next_census = self.threads_by_host(), now + _CENSUS_SECONDS
             for hosts, queue in waiting.items():
                 futures = running[hosts]
+                for batch in [batch for batch, future in futures.items() if future.done()]:
+                    yield from self._collect(batch, futures.pop(batch), suspects)
                 staff = sum(threads[host] for host in hosts or threads)
                 if staff:
                     last_staffed[hosts] = now
                 elif now - last_staffed[hosts] > self._patience:
                     place = f" on {' or '.join(hosts)}" if hosts else ""
                     cause = f"there was no worker{place} for {self._patience:g} s (--wait)"
-                    yield from ((job, Failed(cause), None) for job in (*futures, *queue))
+                    yield from ((job, Failed(cause), None) for job in chain(*futures, queue))
                     futures.clear()
                     queue.clear()
-                while queue and len(futures) < _JOBS_PER_THREAD * max(staff, 1):
-                    job = queue.popleft()
-                    futures[job] = self._submit(job, threads)
-                for job in [job for job, future in futures.items() if future.done()]:
-                    yield from self._collect(job, futures.pop(job), suspects)
-            time.sleep(_POLL_SECONDS)
+                while queue and len(futures) < _TASKS_PER_THREAD * max(staff, 1):
+                    batch = _take_batch(queue, max(staff, 1), self._job_seconds)
+                    futures[batch] = self._submit(batch, threads)
+            # What is under way will keep the workers busy for longer than this.
+            fewest = min(map(len, chain(*running.values())), default=0)
+            pause = min(fewest * self._job_seconds / 2, _LONGEST_PAUSE) if fewest > 1 else 0
+            time.sleep(max(pause, _SHORTEST_PAUSE))
 
-    def _submit(self, job: Job, threads: Counter[str]) -> Future:
+    def _submit(self, batch: Batch, threads: Counter[str]) -> Future:
+        job = batch[0]
         liked = [job.liked_host] if job.liked_host in threads and len(threads) > 1 else None
         try:
             return self._client.submit(
                 child.call,
-                *(job.request, __version__, job.timeout),
+                [(each.request, each.timeout) for each in batch],
+                __version__,
                 key=f"traceglass-{secrets.token_hex(16)}",
                 workers=list(job.hosts) or liked,
                 allow_other_workers=bool(liked and not job.hosts),
@@ -134,17 +157,18 @@ class Cluster:
         except Exception as error:  # Dask raises the base class when it is not connected
             raise _scheduler_lost(error) from None
 
-    def _collect(self, job: Job, future: Future, suspects: deque[Job]) -> Iterator[Outcome]:
+    def _collect(self, batch: Batch, future: Future, suspects: deque[Job]) -> Iterator[Outcome]:
         try:
-            # If its worker has died since, this waits for another to do the job again.
-            reply, host = future.result(_FETCH_SECONDS)
+            # If its worker has died since, this waits for another to do the jobs again.
+            replies, host, seconds = future.result(_FETCH_SECONDS)
         except (KilledWorker, TimeoutError, asyncio.TimeoutError) as error:
             deaths = getattr(error, "allowed_failures", 0) + 1
-            job.deaths_alone = 0 if job.deaths_alone is None else job.deaths_alone + deaths
-            if job.deaths_alone < _DEATHS_ALONE:
-                suspects.append(job)
-            else:
-                yield job, Failed("each worker that was given it died"), None
+            for job in batch:
+                job.deaths_alone = 0 if job.deaths_alone is None else job.deaths_alone + deaths
+                if job.deaths_alone < _DEATHS_ALONE:
+                    suspects.append(job)
+                else:
+                    yield job, Failed("each worker that was given it died"), None
         except (CancelledError, OSError) as error:
             raise _scheduler_lost(error) from None
         except Exception as error:  # the task itself raises nothing, so it could not be loaded
@@ -153,7 +177,9 @@ class Cluster:
                 f"Run {INSTALL} for the scheduler and for every worker"
             ) from None
         else:
-            yield job, pickle.loads(reply), host
+            self._job_seconds = (self._job_seconds + seconds / len(batch)) / 2
+            for job, reply in zip(batch, replies, strict=True):
+                yield job, pickle.loads(reply), host
         finally:
             future.release()
 

@@ -81,6 +81,17 @@ def _outermost(paths: Sequence[str], folders: set[str]) -> Iterator[str]:
             yield path
 
 
+def _without_aliases(paths: Sequence[str]) -> list[str]:
+    """A link such as `latest` adds nothing to the traces that it leads to."""
+    named: dict[str, str] = {}
+    for path in sorted(paths, key=os.path.islink):
+        named.setdefault(os.path.realpath(path), path)
+    above = {posixpath.dirname(real) for real in named}
+    return sorted(
+        path for real, path in named.items() if not (real in above and Path(path).is_symlink())
+    )
+
+
 def find_files(patterns: Sequence[str], cwd: str) -> Listing:
     """The traces on this machine's disks."""
     labels: dict[str, str] = {}
@@ -106,7 +117,7 @@ def find_files(patterns: Sequence[str], cwd: str) -> Listing:
             labels[os.path.normpath(cwd / each)] = label
     root = os.path.commonpath([os.path.normpath(each) for each in roots])
     whole = {path for path in labels if Path(path).is_dir() and _is_one_trace(Path(path))}
-    paths = without_companions(list(_outermost(sorted(labels), whole)))
+    paths = without_companions(_without_aliases(list(_outermost(sorted(labels), whole))))
     return Listing([_local_trace(labels[path], Path(path), root) for path in paths], matched)
 
 
@@ -213,5 +224,8 @@ def _fetch(trace: FleetTrace, run_id: str, folder: Path) -> Path:
 
 def open_trace(trace: FleetTrace, options: OpenOptions, run_id: str) -> Session:
     if trace.url is None:
+        path = Path(trace.path)
+        if path.exists() and not (path.is_file() or path.is_dir()):  # a pipe would wait for ever
+            raise InputError("it is neither a file nor a folder")
         return Session([trace.path], options)
     return Session(Remote(trace.version, partial(_fetch, trace, run_id)), options)

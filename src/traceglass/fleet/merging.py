@@ -54,7 +54,7 @@ def summarize(answers: Answers, limit: int) -> dict[str, Any]:
     counts: Counter[str] = Counter()
     length, names, self_total = 0, [], 0
     with pile.database() as connection:
-        totals = pile.Pile(connection, "totals", "SELECT * EXCLUDE (buckets, counts) FROM batch")
+        totals = pile.Pile(connection, "totals")
         buckets = pile.Pile(
             connection,
             "buckets",
@@ -66,8 +66,9 @@ def summarize(answers: Answers, limit: int) -> dict[str, Any]:
             formats.update(answer.facts["formats"])
             counts.update(answer.facts["counts"])
             length += answer.facts["length"]
-            totals.add(label, answer.rows)
-            buckets.add(label, answer.rows)
+            assert answer.rows is not None
+            totals.add(label, answer.rows.drop_columns(["buckets", "counts"]))
+            buckets.add(None, answer.rows.select(["name", "buckets", "counts"]))
         if totals.finish() and buckets.finish():
             names = _name_totals(connection, limit)
             ((self_total,),) = connection.execute("SELECT sum(self) FROM totals").fetchall()

@@ -55,9 +55,9 @@ class Pile:
         self._bytes = 0
         self._tables: dict[pa.Schema, str] = {}
 
-    def add(self, label: str, rows: pa.Table | None) -> None:
+    def add(self, label: str | None, rows: pa.Table | None) -> None:
         if rows is not None:
-            rows = _labelled(label, rows)
+            rows = rows if label is None else _labelled(label, rows)
             self._waiting.setdefault(rows.schema, []).append(rows)
             self._bytes += rows.nbytes
             if self._bytes > _BATCH_BYTES:

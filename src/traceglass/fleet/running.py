@@ -82,6 +82,10 @@ class Run:
         )
 
     @cached_property
+    def _has_several_hosts(self) -> bool:
+        return bool(self._settings.scheduler) and len(self._cluster.threads_by_host()) > 1
+
+    @cached_property
     def traces(self) -> list[FleetTrace]:
         urls = [each for each in self._patterns if finding.is_url(each)]
         paths = [each for each in self._patterns if not finding.is_url(each)]
@@ -151,7 +155,7 @@ class Run:
             answer = Answer.decode(result)
             if trace in keys and answer.facts["is_final"]:
                 self._journal.write(keys[trace], result)
-            if self._settings.scheduler and host != job.liked_host:
+            if self._has_several_hosts and host != job.liked_host:
                 self._journal.write(_host_key(trace), Answer({"host": host}).encode())
             yield self._note(trace, answer, was_done=answer.facts.get("was_done", False))
 
@@ -159,7 +163,7 @@ class Run:
         from traceglass.fleet.cluster import Job
 
         request = pack(questions.answer, question, trace, self._options, self._id)
-        last = self._journal.read(_host_key(trace)) if self._settings.scheduler else None
+        last = self._journal.read(_host_key(trace)) if self._has_several_hosts else None
         liked_host = last.facts["host"] if last else None  # its cache has the import
         return Job(trace, request, trace.hosts, liked_host, self._settings.timeout)
 
