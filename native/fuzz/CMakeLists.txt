@@ -21,6 +21,7 @@ target_link_options(fuzzer PRIVATE ${sanitizers})
 # These catch an index that is past the end of a view but inside the buffer around it.
 target_compile_definitions(fuzzer PRIVATE _GLIBCXX_ASSERTIONS)
 
+target_precompile_headers(fuzzer PRIVATE ${native}/core/formats/decoder.hpp <charconv> <cmath>)
 set_target_properties(fuzzer PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)
   file(RELATIVE_PATH relative ${native} ${source})

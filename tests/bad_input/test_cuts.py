@@ -41,6 +41,8 @@ def is_undefined(row):
 
 
 def may_differ(key, row, whole):
+    if key == "track":
+        return str(row[key]).startswith("unknown site ")
     if key.startswith("site_") and is_undefined(row):
         return key != "site_name" or row[key].startswith(("unknown site ", "location "))
     if row.get("cycles") == 0:  # the last instruction, which may lack the end of its line
