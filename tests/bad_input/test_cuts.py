@@ -37,7 +37,7 @@ def is_unfinished(row):
 
 def is_undefined(row):
     """The description of its call site lay past the cut."""
-    return not (row["site_file"] or row["site_category"])
+    return not row["site_file"] and row["site_category"] in ("", "frame", "value")
 
 
 def may_differ(key, row, whole):

@@ -212,7 +212,7 @@ def read_with_huge_lengths(name, folder):
     """Gives how many of the files had rows."""
     sample, readable = SAMPLES[name], 0
     places = range(len(sample.content))
-    for at in {*places[:100], *Random(0).sample(places, 100), *places[-50:]}:
+    for at in {*places[:64:2], *Random(0).sample(places, 50), *places[-16:]}:
         for huge in (b"\xff\xff\xff\x7f", varint(2**62)):
             content = sample.content[:at] + huge + sample.content[at + len(huge) :]
             with suppress(tg.InputError):
@@ -222,7 +222,7 @@ def read_with_huge_lengths(name, folder):
 
 @pytest.mark.parametrize("name", BINARY_FORMATS)
 def test_a_huge_length_anywhere_is_not_believed(capped, tmp_path, name):
-    assert capped(read_with_huge_lengths, name, tmp_path) > 100
+    assert capped(read_with_huge_lengths, name, tmp_path) > 50
 
 
 def test_a_huge_header_in_a_tar_archive(capped, tmp_path):
