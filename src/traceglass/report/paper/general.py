@@ -94,7 +94,8 @@ def _time_page(subject: Subject, flat: list[dict[str, Any]]) -> Page:
             Table("The largest self times", rows, limit=None, filtered=False),
             Lanes("Time in spans, by track", outermost, filtered=False),
         ],
-        note="Self time is a span's time less that of the spans inside it.",
+        note="Self time is a span's time less that of the spans inside it. "
+        "A total counts the time of recursive calls once.",
     )
 
 
