@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from support import rows, write
+from support import rows, span, write
 
 from .traces import export, random_events
 
@@ -16,12 +16,12 @@ def source(tmp_path_factory):
     return write(tmp_path_factory.mktemp("consumers") / "in.json", events)
 
 
-def babeltrace(folder):
+def babeltrace(folder, clock="--clock-cycles"):
     if not shutil.which("babeltrace2"):
         pytest.skip("babeltrace2 is not on PATH")
-    done = subprocess.run(["babeltrace2", "--clock-cycles", folder], capture_output=True, text=True)
+    done = subprocess.run(["babeltrace2", clock, folder], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
-    return re.findall(r"^\[0*(\d+)\] \S+ (\S+): (.*)", done.stdout, re.MULTILINE)
+    return re.findall(r"^\[0*([\d:.]+)\] \S+ (\S+): (.*)", done.stdout, re.MULTILINE)
 
 
 def test_babeltrace_reads_every_row(source, tmp_path):
@@ -37,6 +37,13 @@ def test_babeltrace_reads_every_row(source, tmp_path):
         assert [(int(ts),) for ts, kind, _ in events if kind == name] == sorted(rows(source, sql))
     (folder,), _ = export(source, tmp_path / "empty.ctf", names="absent")
     assert babeltrace(folder) == []
+
+
+def test_babeltrace_has_no_complaint_about_negative_times(tmp_path):
+    (folder,), omitted = export(write(tmp_path / "in.json", [span("f", -5, 9)]), tmp_path / "o.ctf")
+    assert omitted == {"shifted": 5000}
+    events = babeltrace(folder, "--clock-gmt")
+    assert [time for time, *_ in events] == [":00:00.000000000", ":00:00.000009000"]
 
 
 def test_babeltrace_reads_the_fields_of_kernel_events(tmp_path, demo_of):

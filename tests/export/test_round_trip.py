@@ -3,6 +3,7 @@
 import csv
 import gzip
 import json
+import re
 from collections import Counter
 
 import pyarrow.parquet as pq
@@ -46,7 +47,10 @@ def test_every_kind_of_row_comes_back_to_the_nanosecond(tmp_path, seed):
     assert all(expected.values())
     for suffix in (".json.gz" if seed % 2 else ".json", ".pftrace"):
         (copy,), omitted = export(source, tmp_path / f"out{suffix}")
-        assert set(omitted) <= {"flow_names"}
+        if suffix == ".pftrace":
+            assert omitted == {"flow_names": len(expected["flows"]), "one_way_samples": 18}
+        else:
+            assert set(omitted) == {"unsafe_times"}
         with tg.open(copy) as trace:
             assert problems(trace) == unread(suffix)
             for name in QUERIES.keys() - ({"samples"} if suffix == ".pftrace" else set()):
@@ -145,6 +149,39 @@ def test_folded_stacks_hold_self_times_or_samples(tmp_path):
     assert omitted == {"rows.samples": 1, "folded_names": 1}
     (copy,), _ = export(source, tmp_path / "samples.folded", tables="samples")
     assert copy.read_text() == "thread 1;f 1\n"
+
+
+def test_no_folded_stack_ends_in_what_reads_as_a_count(tmp_path):
+    names = ["frame 12", "at 1.5 ", "12", "h264", "wait ..."]
+    source = write(tmp_path / "in.json", [span(name, at, 1) for at, name in enumerate(names)])
+    (copy,), omitted = export(source, tmp_path / "out.folded")
+    written = ["frame_12", "at_1.5 ", "12", "h264", "wait ..."]
+    assert copy.read_text().splitlines() == [f"thread 1;{name} 1000" for name in written]
+    assert omitted == {"folded_names": 2}
+
+
+def test_json_avoids_what_the_viewers_refuse(tmp_path):
+    """Perfetto stops at a string that ends in a backslash; chrome://tracing wants a `cat`."""
+    texts = ["C:\\", "two\\\\", 'in\\"side']
+    events = [span(text, at, 1, args={text: text}) for at, text in enumerate(texts)]
+    events += [event(phase, "load", ts, id=1) for ts, phase in enumerate("bne")]
+    source = write(tmp_path / "in.json", {"traceEvents": events, "folder": texts[0]})
+    (copy,), _ = export(source, tmp_path / "out.json")
+    assert not re.search(r'\\"[,:}]', copy.read_text())
+    document = json.loads(copy.read_text())
+    found = document["traceEvents"]
+    assert [(e["name"], e["args"]) for e in found if e["ph"] == "X"] == [(t, {t: t}) for t in texts]
+    assert [e["cat"] for e in found if e["ph"] in "bne"] == [""] * 3
+    assert document["otherData"] == {"folder": texts[0]}
+    categories = "SELECT name, category FROM spans ORDER BY ALL"
+    assert rows(copy, categories) == rows(source, categories)
+
+
+@pytest.mark.parametrize(("ts", "offset"), [(-5, "5us"), (17 * 10**14, "-1700000000s")])
+def test_times_that_perfetto_drops_from_json_are_counted(tmp_path, ts, offset):
+    source = write(tmp_path / "in.json", [span("f", ts, 1)])
+    assert export(source, tmp_path / "out.json")[1] == {"unsafe_times": 1}
+    assert export(source, tmp_path / "moved.json", opening={"offsets": {0: offset}})[1] == {}
 
 
 def test_speedscope_events_balance_and_give_the_spans(tmp_path):

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "export/writer.hpp"
+#include "json/compact.hpp"
 
 namespace traceglass::exporting {
 namespace {
@@ -17,8 +18,7 @@ class ChromeWriter final : public Writer {
   void open(uint32_t track, const Row& row, OpenSpan& span, const OpenSpan* parent) override {
     if (tracks[track].kind == TrackKind::async) {
       span.note = parent ? parent->note : ++operations_;
-      begin('b', track, row.site, row.ts, false);
-      put_operation(span.note);
+      begin_async('b', track, row.site, row.ts, span.note);
     } else if (span.is_finished()) {
       begin('X', track, row.site, row.ts);
       out_.append(",\"dur\":");
@@ -32,8 +32,7 @@ class ChromeWriter final : public Writer {
 
   void close(uint32_t track, const OpenSpan& span) override {
     if (!span.note || !span.is_finished()) return;
-    begin('e', track, span.site, span.end, false);
-    put_operation(span.note);
+    begin_async('e', track, span.site, span.end, span.note);
     end_with({});
   }
 
@@ -55,8 +54,7 @@ class ChromeWriter final : public Writer {
         if (frames[frame].caller) frame = frames[frame].caller;
       }
     } else if (kind == TrackKind::async) {
-      begin('n', row.track, row.site, row.ts, false);
-      put_operation(++operations_);
+      begin_async('n', row.track, row.site, row.ts, ++operations_);
     } else {
       const char scope = kind == TrackKind::global ? 'g' : kind == TrackKind::process ? 'p' : 't';
       begin('i', row.track, row.site, row.ts, scope == 't');
@@ -74,9 +72,9 @@ class ChromeWriter final : public Writer {
       out_.append(std::exchange(before, ",\n\""));
       put_integer(out_, frame);
       out_.append("\":{\"name\":");
-      put_quoted(out_, frame ? std::string_view(sites[frames[frame].site].name) : "(no stack)");
+      put_text(frame ? std::string_view(sites[frames[frame].site].name) : "(no stack)");
       out_.append(",\"category\":");
-      put_quoted(out_, sites[frames[frame].site].category);
+      put_text(sites[frames[frame].site].category);
       if (frames[frame].caller)
         out_.append(",\"parent\":"), put_integer(out_, frames[frame].caller);
       out_.put('}');
@@ -99,7 +97,7 @@ class ChromeWriter final : public Writer {
   }
 
   void begin(char phase, uint32_t index, uint32_t site, int64_t ts, bool is_on_thread = true,
-             std::string_view default_category = {}) {
+             const char* default_category = nullptr) {
     Known& known = slot(known_, index);
     const Track& track = tracks[index];
     if (known.ids.empty()) {
@@ -114,11 +112,11 @@ class ChromeWriter final : public Writer {
     }
     begin_line(phase);
     if (site == kNamedByTrack) {
-      put_quoted(out_, track.name);
+      put_text(track.name);
     } else {
       put_site(site);
-      if (!default_category.empty() && sites[site].category.empty()) {
-        out_.append(",\"cat\":"), put_quoted(out_, default_category);
+      if (default_category && sites[site].category.empty()) {
+        out_.append(",\"cat\":"), put_text(default_category);
       }
     }
     out_.append(known.ids);
@@ -136,9 +134,9 @@ class ChromeWriter final : public Writer {
     std::string& text = slot(site_texts_, site);
     if (!text.empty()) return out_.append(text);
     const size_t start = out_.size();
-    put_quoted(out_, sites[site].name);
+    put_text(sites[site].name);
     if (!sites[site].category.empty()) {
-      out_.append(",\"cat\":"), put_quoted(out_, sites[site].category);
+      out_.append(",\"cat\":"), put_text(sites[site].category);
     }
     text = out_.view().substr(start);
   }
@@ -146,10 +144,10 @@ class ChromeWriter final : public Writer {
   void put_name(std::string_view what, std::string_view ids, std::string_view name) {
     if (name.empty()) return;
     begin_line('M');
-    put_quoted(out_, what);
+    put_text(what);
     out_.append(ids);
     out_.append(",\"args\":{\"name\":");
-    put_quoted(out_, name);
+    put_text(name);
     out_.append("}}");
   }
 
@@ -165,14 +163,29 @@ class ChromeWriter final : public Writer {
     }
   }
 
-  void put_operation(uint64_t number) {
+  // chrome://tracing drops an async event that has no `cat`, but takes an empty one.
+  void begin_async(char phase, uint32_t track, uint32_t site, int64_t ts, uint64_t operation) {
+    begin(phase, track, site, ts, false, "");
     out_.append(",\"id2\":{\"local\":\"0x");
-    put_integer(out_, number);
+    put_integer(out_, operation);
     out_.append("\"}");
   }
 
+  void put_text(std::string_view text) { put_json(json::Writer().text(text).view()); }
+
+  // Perfetto takes any quote after a backslash for an escaped one, and then refuses the file.
+  void put_json(std::string_view json) {
+    for (size_t at; (at = json.find('\\')) != json.npos;) {
+      const bool ends_string = json.substr(at).starts_with(R"(\\")");
+      out_.append(json.substr(0, at + 1));
+      out_.append(ends_string ? "u005c" : json.substr(at + 1, 1));
+      json.remove_prefix(std::min(at + 2, json.size()));
+    }
+    out_.append(json);
+  }
+
   void end_with(std::string_view args) {
-    if (!args.empty()) out_.append(",\"args\":"), out_.append(args);
+    if (!args.empty()) out_.append(",\"args\":"), put_json(args);
     out_.put('}');
   }
 

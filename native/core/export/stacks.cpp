@@ -1,4 +1,6 @@
 // The formats that hold only call stacks: folded text, and speedscope's JSON.
+#include <cctype>
+
 #include "export/writer.hpp"
 #include "util/interner.hpp"
 
@@ -26,6 +28,7 @@ class FoldedWriter final : public Writer {
   void write(const Row& row) override {
     uint32_t at = root_of(row.track);
     for (uint32_t site : sites_of_stack(row.value)) at = path(at, name_of(site));
+    if (!row.value) at = path(at, names_.intern("(no stack)"));
     ++weights_[at];
   }
 
@@ -51,17 +54,23 @@ class FoldedWriter final : public Writer {
   }
   uint32_t root_of(uint32_t track) {
     uint32_t& known = slot(roots_, track);
-    if (!known) known = path(kNoPath, intern(tracks[track].label)) + 1;
+    if (!known) known = path(kNoPath, intern(tracks[track].label, false)) + 1;
     return known - 1;
   }
   uint32_t name_of(uint32_t site) {
     uint32_t& known = slot(site_names_, site);
-    if (!known) known = intern(sites[site].name) + 1;
+    if (!known) known = intern(sites[site].name, true) + 1;
     return known - 1;
   }
-  uint32_t intern(const std::string& given) {
+  uint32_t intern(const std::string& given, bool can_end_line) {
     std::string name = given.empty() ? "(unnamed)" : given;
     for (char& c : name) c = c == ';' ? ':' : uint8_t(c) < ' ' || c == 0x7f ? ' ' : c;
+    // flamegraph.pl takes the 12 of `frame 12 500` for a first count, and draws a difference.
+    const size_t gap = name.find_last_not_of("0123456789.", name.find_last_not_of(' '));
+    if (can_end_line && gap != name.npos && name[gap] == ' ' &&
+        std::isdigit(uint8_t(name[gap + 1]))) {
+      name[gap] = '_';
+    }
     if (name != given) ++omissions["folded_names"];
     return names_.intern(name);
   }

@@ -41,7 +41,9 @@ def write_file(
         found := metadata_of(feeder.timeline)
     ):
         keys["otherData"] = found
-    sink(f",\n{json.dumps(keys)[1:]}\n".encode())
+    # Perfetto cannot find the end of a string whose last byte is a backslash.
+    text = json.dumps(keys).replace("\\\\", "\\u005c")
+    sink(f",\n{text[1:]}\n".encode())
     return fed
 
 

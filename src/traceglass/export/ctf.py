@@ -42,7 +42,10 @@ def write_folder(feeder: Feeder, folder: Path) -> Counter[str]:
     folder.mkdir()
     with sink_into(folder / "stream", 1) as sink:
         fed = feeder.write(sink, folder.parent)
-    seconds, rest = divmod((wall_clock_of_zero(feeder.timeline) or 0) - feeder.shift, 10**9)
+    zero = wall_clock_of_zero(feeder.timeline)
+    if zero is None:  # the clock cannot undo the shift: babeltrace2 complains of times before 1970
+        zero = fed.omissions["shifted"] = feeder.shift
+    seconds, rest = divmod(zero - feeder.shift, 10**9)
     environment = _environment(metadata_of(feeder.timeline))
     layout = _LAYOUT.format(environment=environment, seconds=seconds, rest=rest)
     (folder / "metadata").write_bytes((layout + fed.apart).encode())

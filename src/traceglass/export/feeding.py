@@ -32,6 +32,9 @@ from traceglass.store.arrays import to_numpy
 from traceglass.store.cache import give_up_on
 from traceglass.store.timeline import Timeline
 
+# Viewers read JSON's microseconds as doubles, which from here on cannot tell nanoseconds apart.
+_EXACT_IN_A_DOUBLE = 2**43 * 1000
+
 
 class Fed(NamedTuple):
     rows: int
@@ -172,6 +175,11 @@ class Feeder:
             counts["losses"] = len(batch)
         if stream.kind == "sample" and "instant" not in holds:
             counts["sample_times"] = len(batch)
+        if stream.kind == "sample" and self._target.name == "perfetto":
+            counts["one_way_samples"] = len(batch)
+        if self._target.name == "chrome-json":
+            is_unsafe = (batch.ts < 0) | (batch.ts >= _EXACT_IN_A_DOUBLE)
+            counts["unsafe_times"] = int(np.count_nonzero(is_unsafe))
         if stream.is_typed and stream.kind == "counter" and stream.table.drawing == "none":
             plotted = [each.name for each in stream.table.columns if each.plotted]
             if stream.column == plotted[0] and len(stream.table.columns) > 4 + len(plotted):

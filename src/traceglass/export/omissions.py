@@ -23,12 +23,17 @@ _WORDS = {
     "backward_flows": "Flows left out because they would run back in time",
     "losses": "Losses written as instants called 'Lost data'",
     "sample_times": "Samples that keep their stacks but not their times",
+    "one_way_samples": "Samples that Perfetto shows, but traceglass does not read back",
     "rounded": "Rows whose times were rounded down to whole nanoseconds",
+    "unsafe_times": (
+        "Rows that Perfetto may drop, since they lie before time 0 or over 100 days after it "
+        "(move them with --offset, or export a .pftrace)"
+    ),
     "shifted": "Nanoseconds added to all times, which cannot be negative",
     "renumbered": "Processes and threads whose ids clash or do not fit, given new ones",
     "processes": "Processes merged into one",
     "long_text": "Texts cut to 30,000 bytes",
-    "folded_names": "Names in which a semicolon or a control character was replaced",
+    "folded_names": "Names changed for a semicolon, a control character or a number at their end",
     "metadata": "Entries of metadata left out",
     "diagnostics": "Warnings about the source left out",
     "oversized": "Parts over the size limit, since their events begin in one nanosecond",
