@@ -91,7 +91,8 @@ class Allowance:
     def unpack_block(self, codec: str, packed: bytes) -> bytes | None:
         """One block inside a trace; None if it is damaged or longer than a record may be."""
         make, codec_error = _codec(codec)
-        decompressor, pieces, size = make(), [], 0
+        decompressor, size = make(), 0
+        pieces: list[bytes] = []
         while not decompressor.eof:
             if size > _native.MAX_RECORD_BYTES or (pieces and decompressor.needs_input):
                 return None
