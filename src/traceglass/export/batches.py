@@ -169,7 +169,7 @@ class Reader:
         ids, dur, site = column("id") + scan.id_base, column("dur"), column("site")
         parent, rounded = ids - column("parent_distance"), 0
         if (per := clock.tick.denominator) > 1:
-            rounded = np.count_nonzero((ticks % per) | (np.maximum(dur, 0) % per))
+            rounded = int(np.count_nonzero((ticks % per) | (np.maximum(dur, 0) % per)))
         length = dur if clock.tick == 1 else nanoseconds(clock, ticks + dur) - ts
         value = reach = np.where(dur < 0, np.maximum(self.timeline.end - ts, 0), length)
         site = self.dictionary.sites(source_id, site)
@@ -186,7 +186,7 @@ class Reader:
         starts, ends = offsets[:-1][pick], offsets[1:][pick]
         ends = np.where(ends - starts > len("{}"), ends, starts)
         args = starts, ends, rows.get("args", np.zeros(0, np.uint8))
-        return Batch(track, site, ids, parent, ts, value, reach, *args, int(rounded))
+        return Batch(track, site, ids, parent, ts, value, reach, *args, rounded)
 
 
 def _source_id(scan: SourceScan) -> int:
