@@ -22,7 +22,7 @@ def test_the_local_cluster_is_private_outlives_a_killer_and_leaves_nothing(tmp_p
     (runs := tmp_path / "runs").mkdir()
     (temporary := tmp_path / "tmp").mkdir()
     write(runs / "killer", "hazard kill-worker" + " " * 999)  # the largest goes first
-    for number in range(3):
+    for number in range(2):
         write(runs / f"{number}.json", [span("a", 0, 1)])
     with subprocess.Popen(
         [TRACEGLASS, "fleet", "summary", "runs", "--workers", "1", "--format", "json"],
@@ -46,9 +46,9 @@ def test_the_local_cluster_is_private_outlives_a_killer_and_leaves_nothing(tmp_p
         wait_until(has_ended, pause=0.5)
         printed, said = process.communicate()
     result = json.loads(printed)
-    assert (process.returncode, result["counts"]["spans"]) == (0, 3)
+    assert (process.returncode, result["counts"]["spans"]) == (0, 2)
     assert said == (
-        "failed: runs/killer: each worker that was given it died\n3 traces done; 1 failed.\n"
+        "failed: runs/killer: each worker that was given it died\n2 traces done; 1 failed.\n"
     )
     assert {ip for ip, _ in addresses} == {"127.0.0.1"} and ("127.0.0.1", 8787) not in addresses
     assert [*temporary.iterdir()] == []

@@ -8,11 +8,15 @@ import signal
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
-import psutil
 import pytest
 from support import event, rows, span, write
 
 import traceglass as tg
+from traceglass.fleet.answers import Answer
+from traceglass.fleet.finding import find_files
+from traceglass.fleet.questions import Import
+from traceglass.store.cache import cache_folder
+from traceglass.store.session import OpenOptions
 
 from .conftest import HOSTS, wait_until
 
@@ -65,7 +69,9 @@ def test_outliers_are_the_traces_that_differ(fleet, farm):
     assert 2.9 < slow["ratio"] < 3
     assert "No trace stands out" in fleet("outliers", folder, "--by", "count", output="table")
     assert "Nothing can be compared" in fleet("outliers", folder / "[01].json", output="table")
-    (own,) = fleet("outliers", folder, "--sql", "SELECT -max(dur) FROM spans")["outliers"]
+    (own,) = fleet("outliers", folder / "[0-4].json", "--sql", "SELECT -max(dur) FROM spans")[
+        "outliers"
+    ]
     assert own["trace"] == slow["trace"] and own["score"] < -5
 
 
@@ -95,20 +101,22 @@ def test_findings_are_grouped(fleet, farm):
     findings = fleet("diagnose", farm[0] / "[012].json")["findings"]
     (load,) = (each for each in findings if each["kind"] == "self_time")
     assert (load["count"], load["trace"], load["dur"]) == (3, f"{farm[0]}/2.json", 900_000_000)
+    journal = (cache_folder() / "fleet").iterdir()
+    kept = next(each for each in journal if "findings" in Answer.decode(each.read_bytes()).facts)
+    write(kept, kept.read_bytes()[:-9])  # a damaged answer is worked out again
     assert "(3 of 3 traces)" in fleet("diagnose", farm[0] / "[012].json", output="table")
+    assert "2 by an earlier run" in fleet.said
 
 
-def test_import_keeps_stores_that_are_up_to_date_and_replaces_only_its_own(
-    fleet, cluster, tmp_path
-):
+def test_import_keeps_stores_that_are_up_to_date_and_replaces_only_its_own(fleet, tmp_path):
     for device in "ab":
         (tmp_path / "in" / device).mkdir(parents=True)
         write(tmp_path / "in" / device / "run.json", [span(device, 0, 1)])
     fleet("import", "in/**", "-o", "out")
     write(tmp_path / "in/a/run.json", [span("a", 0, 1), span("new", 1, 1)])
-    for worker in cluster.workers:  # what is up to date must not depend on who made it
-        for child in psutil.Process(worker.pid).children():
-            child.kill()
+    # What is up to date must not depend on the process that made it.
+    _, unchanged = find_files(["in/**"], str(tmp_path)).traces
+    assert Import("out", False).of_trace(unchanged, OpenOptions(), "").facts["was_done"]
     fleet("import", "in/**", "-o", "out")
     assert "2 traces done, 1 by an earlier run." in fleet.said
     assert fleet("query", "out/**", COUNT) == [

@@ -45,7 +45,8 @@ class Journal:
 
     def read(self, key: str) -> Answer | None:
         if self._is_usable:
-            with suppress(OSError, ValueError, isal_zlib.error):  # zlib has a checksum
+            # zlib has a checksum. The stubs of isal take its error for an instance.
+            with suppress(OSError, ValueError, isal_zlib.error):  # type: ignore[arg-type]
                 answer = Answer.decode((self._folder / key).read_bytes())
                 cache.mark_used(self._folder / key)
                 return answer
