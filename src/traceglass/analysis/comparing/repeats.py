@@ -12,7 +12,8 @@ _LEAST_TIME = 0.05  # the shortest spans of a real run agree too, where its cloc
 
 
 def _ratios(base: Floats, new: Floats) -> Floats:
-    return np.round(np.log(mean_of_runs(new) / mean_of_runs(base)), _DIGITS)
+    ratios: Floats = np.log(mean_of_runs(new) / mean_of_runs(base))
+    return ratios.round(_DIGITS)
 
 
 def _repeat(base: Side, new: Side) -> bool:
