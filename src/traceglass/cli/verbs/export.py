@@ -71,8 +71,21 @@ def export(
     )
     what = f"{len(files)} parts, {first} to {more[-1]}" if more else first
     say(f"Wrote {what} ({size / 1e6:.1f} MB).")
-    if job.target.name == "chrome-json" and not more and size > _LARGEST_FOR_CHROME:
+    if (
+        job.target.name == "chrome-json"
+        and not more
+        and _unpacked_size(first) > _LARGEST_FOR_CHROME
+    ):
         say("That is too large for chrome://tracing; --split writes parts that it opens.")
+
+
+def _unpacked_size(path: Path) -> int:
+    size = path.stat().st_size
+    if path.suffix.lower() != ".gz":
+        return size
+    with path.open("rb") as file:
+        file.seek(size - 4)  # gzip ends with the length, less any whole 4 GiB
+        return max(size, int.from_bytes(file.read(), "little"))
 
 
 def _suffix_of(to: str | None) -> str:
