@@ -55,15 +55,14 @@ def fuzzed(examples=60, **strategies):
         _fuzzed.append(test)
         if not FUZZ_SECONDS:
             return settings(max_examples=examples)(given(**strategies)(test))
-        attempt = settings(max_examples=500, derandomize=False)(given(**strategies)(test))
+        attempt = settings(max_examples=300, derandomize=False)(given(**strategies)(test))
 
-        @wraps(attempt)
+        @wraps(attempt, updated=())
         def repeat(*arguments, **named):
             deadline = time.process_time() + FUZZ_SECONDS / len(_fuzzed)
             while time.process_time() < deadline:
                 attempt(*arguments, **named)
 
-        del repeat.hypothesis, repeat.is_hypothesis_test
         return repeat
 
     return decorate
@@ -204,6 +203,10 @@ def test_compressed_streams(emptied, content):
         plain = b"".join(source.pieces())
         # zstd may come without a checksum, and a changed signature makes it a plain file.
         assert plain == PLAIN or damage_of(source) or not content.startswith(b"\x1f\x8b")
+
+
+def test_a_colour_code_between_two_ends_of_a_line():
+    assert b"".join(plain_pieces(iter([b"a\r\x1b[", b"m", b"\nb\r"]))) == b"a\r\nb\n"
 
 
 CONSOLE_PARTS = [b"\x1b", b"[", b"1;3", b"m", b"(B", b"\r", b"\n", b"x", b"\x1b[0m"]

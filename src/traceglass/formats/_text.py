@@ -10,7 +10,7 @@ from traceglass.model.errors import InputError
 MAX_LINE_BYTES = _native.MAX_RECORD_BYTES
 
 # What means something only together with the bytes after it.
-_OPEN_END = re.compile(rb"(\x1b(\[[0-?]*|\()?|\r+)\Z")
+_OPEN_END = re.compile(rb"(\r(\r|\x1b\[[0-?]*[@-~]|\x1b\(B)*)?(\x1b(\[[0-?]*|\()?)?\Z")
 _LONGEST_OPEN_END = 64
 _WIDE_MARKS = {
     "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
