@@ -42,6 +42,19 @@ def test_ordinary_variation_raises_no_alarm(opened, seed):
     assert [severity for severity, _, _ in verdicts(opened(events))] == ["info"]
 
 
+def test_self_time_leads_to_the_call_that_has_the_most(opened):
+    events = [span("step", 0, 900), *(span(f"part{n}", 290 * n, 290) for n in range(3))]
+    events += [span("step", 1000, 400), span("step", 2000, 500, tid=2), span("step", 3000, 100)]
+    trace = opened(events)
+
+    def place(**scope):
+        (finding,) = trace.diagnose(**scope)
+        return finding.subject, finding.ts, finding.dur
+
+    assert place() == ("step", 2 * MS, MS // 2)
+    assert place(end="1.5ms") == ("step", MS, 400_000)
+
+
 def test_waiting_is_not_taken_for_work(opened):
     (finding,) = opened(calls("wait_for_job:900 decode:100")).diagnose()
     assert finding.subject == "decode" and "`wait_for_job` has more" in finding.message

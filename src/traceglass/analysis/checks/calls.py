@@ -7,7 +7,8 @@ from typing import Any
 from traceglass.analysis.lookup import Place, find_item
 from traceglass.analysis.names import OTHER_NAMES
 from traceglass.analysis.parallel import parallel_regions
-from traceglass.analysis.scope import Scope
+from traceglass.analysis.scanning import names_of
+from traceglass.analysis.scope import Scope, among, track_condition, working_tracks
 from traceglass.analysis.tree import call_tree
 from traceglass.model.findings import Finding
 from traceglass.model.times import format_duration
@@ -29,6 +30,20 @@ _WAITING = re.compile(r"(?<![a-z])(wait|idle|sleep|e?poll|futex|schedule$)|Wait|
 def _place(timeline: Timeline, span_id: int | None) -> Place | None:
     item = None if span_id is None else find_item(timeline, span_id)
     return item.place if item else None
+
+
+def _call_with_most_self(timeline: Timeline, scope: Scope, longest_id: int | None) -> Place | None:
+    """Among the calls of the longest one's name. That one may have spent its time in callees."""
+    longest = None if longest_id is None else find_item(timeline, longest_id)
+    if longest is None or longest.self_dur is None or longest.self_dur == longest.place.dur:
+        return longest.place if longest else None
+    # The test of `dur` follows from the next, but lets most of the store go unread.
+    ((better,),) = timeline.database.rows(f"""
+        SELECT arg_max(id, (dur - child_dur, -id)) FROM stored.spans
+        WHERE {among("site", names_of(timeline).sites_of(longest.place.name))} AND NOT unfinished
+            AND dur > {longest.self_dur} AND dur - child_dur > {longest.self_dur}
+            AND {track_condition(working_tracks(timeline, scope))} AND {scope.time_condition()}""")
+    return _place(timeline, better) or longest.place
 
 
 def _matters(cost: float, timeline: Timeline, scope: Scope) -> bool:
@@ -75,7 +90,7 @@ def largest_self_times(timeline: Timeline, scope: Scope) -> list[Finding]:
             }
             for row in rows
         ]
-    longest = _place(timeline, top["longest_id"])
+    call = _call_with_most_self(timeline, scope, top["longest_id"])
     return [
         Finding(
             kind="self_time",
@@ -83,9 +98,9 @@ def largest_self_times(timeline: Timeline, scope: Scope) -> list[Finding]:
             severity="info",
             message=message,
             advice=advice,
-            evidence={"names": names, "track_id": longest and longest.track_id},
-            ts=longest.ts if longest else None,
-            dur=longest.dur if longest else None,
+            evidence={"names": names, "track_id": call and call.track_id},
+            ts=call.ts if call else None,
+            dur=call.dur if call else None,
         )
     ]
 
