@@ -5,6 +5,7 @@ import { ProgressBar } from "../open/Dropping";
 import "./capture.css";
 import { Monitor } from "./Monitor";
 import * as remote from "./program";
+import { RecordDialog } from "./RecordDialog";
 import { Sites } from "./Sites";
 
 function ConnectForm() {
@@ -44,6 +45,16 @@ function ConnectForm() {
         </button>
       </p>
     </form>
+  );
+}
+
+function RecordKernel() {
+  const [isOpen, setIsOpen] = useState(false);
+  return (
+    <div class="capture-kernel">
+      <button onClick={() => setIsOpen(true)}>Record the kernel…</button>
+      {isOpen && <RecordDialog onClose={() => setIsOpen(false)} />}
+    </div>
   );
 }
 
@@ -101,6 +112,7 @@ export function Capture() {
         <div class="stack">
           <ConnectForm />
           {failure}
+          <RecordKernel />
         </div>
         {(remote.traceFrames.value.length > 0 || remote.whyNoFrames.value) && <Monitor />}
       </div>

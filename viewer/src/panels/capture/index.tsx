@@ -1,8 +1,10 @@
+import { signal } from "@preact/signals";
 import { type Feature, openPanel, type State } from "../../kit";
 import { pause } from "../open/desk";
 import { Capture } from "./Capture";
 import { formatRate, HISTORY, monitored } from "./Monitor";
 import * as remote from "./program";
+import { RecordDialog } from "./RecordDialog";
 
 const FRAME_POLL_MS = 1000;
 
@@ -34,6 +36,18 @@ function begin(state: State): void {
 
 export default (state: State): Feature => {
   const show = () => openPanel(state, "capture");
+  const isComposing = signal(false);
+  function Rate() {
+    const program = remote.program.value;
+    const isLive = program?.streams === false ? program.phase !== "gone" : state.trace.value.live;
+    const latest = monitored().at(-1);
+    if (!isLive || !latest || remote.whyNoFrames.value) return null;
+    return (
+      <button class="quiet capture-rate" title="Show the frame-rate monitor" onClick={show}>
+        {formatRate(latest)}
+      </button>
+    );
+  }
   if (state.source.capabilities.has("program")) begin(state);
   return {
     needs: ["program"],
@@ -50,17 +64,13 @@ export default (state: State): Feature => {
           }
         },
       },
+      { title: "Record the kernel: compose the command", run: () => (isComposing.value = true) },
     ],
-    Toolbar() {
-      const program = remote.program.value;
-      const isLive = program?.streams === false ? program.phase !== "gone" : state.trace.value.live;
-      const latest = monitored().at(-1);
-      if (!isLive || !latest || remote.whyNoFrames.value) return null;
-      return (
-        <button class="quiet capture-rate" title="Show the frame-rate monitor" onClick={show}>
-          {formatRate(latest)}
-        </button>
-      );
-    },
+    Toolbar: () => (
+      <>
+        <Rate />
+        {isComposing.value && <RecordDialog onClose={() => (isComposing.value = false)} />}
+      </>
+    ),
   };
 };
