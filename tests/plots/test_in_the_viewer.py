@@ -42,6 +42,16 @@ def test_clicking_selects_and_double_clicking_measures(view, plugin):
     viewer.panel.get_by_role("grid").press("Home")
     expect(marked).to_have_text(["A", "B"])
 
+    y = viewer.y("main")
+    for start, end, status in [
+        (0.3, 0.7, "1 in the selected area, on 1 track"),
+        (0.7, 0.3, "nothing in the selected area"),  # strict
+        (0.7, 0.1, "1 in the selected area, on 1 track"),
+        (0.45, 0.7, "nothing in the selected area"),
+    ]:
+        viewer.drag((viewer.x(start), y), (viewer.x(end), y), button="right")
+        expect(viewer.open_panel("Plots")).to_contain_text(status)
+
 
 def test_an_error_shows_on_its_own_track_until_the_file_is_mended(view, plugin):
     source = plugin.read_text() + "\nsizes = MaxPlot('Sizes', 'send', 'size', shape=lambda hit: {})"
@@ -68,8 +78,27 @@ def test_choosing_a_field_plot(view):
     expect(viewer.panel.get_by_text("on 1 track")).to_be_visible()
     viewer.hover(viewer.x(0.5), viewer.y("Max send:size"))
     expect(viewer.tooltip).to_contain_text("999")
+    viewer.until("location.hash.includes('plots.chosen')")
     viewer.panel.get_by_role("button", name="Remove").click()
     expect(viewer.track("Max send:size")).to_have_count(0)
+    viewer.until("!location.hash.includes('plots.chosen')")
+    viewer.page.go_back()  # only the address knows of it now
+    expect(viewer.track("Max send:size")).to_be_visible()
+
+    viewer.button("Add a plot").click()
+    dialog.get_by_role("button", name="Latency").click()
+    dialog.get_by_label("Event A").fill("send")
+    dialog.get_by_label("Field A").select_option(label="job")
+    dialog.get_by_label("Event B").fill("done")
+    dialog.get_by_label("Field B").select_option(label="job")
+    dialog.get_by_role("button", name="Add").click()
+    expect(viewer.panel.get_by_text("on 1 track")).to_have_count(2)
+    viewer.hover(viewer.x(0.4), viewer.y("Latency send:job → done:job"))
+    expect(viewer.tooltip).to_contain_text("2 ms")
+    viewer.page.keyboard.press("Control+k")
+    viewer.page.keyboard.type("Reset the view")
+    viewer.page.keyboard.press("Enter")
+    expect(viewer.open_panel("Plots")).to_contain_text("No plots yet")
 
 
 def test_the_list_and_the_timeline_follow_each_other(view):
@@ -101,6 +130,9 @@ def test_the_list_and_the_timeline_follow_each_other(view):
     expect(viewer.rows()).to_have_count(1)
 
     viewer.panel.get_by_role("button", name="Search").click()
+    for match, count in [("is exactly", 0), ("does not contain", 2), ("contains", 1)]:
+        viewer.page.get_by_label("A row matches").select_option(label=match)
+        expect(viewer.rows()).to_have_count(count)
     viewer.page.get_by_label("Text to look for").fill("size")
     viewer.page.get_by_label("Hide the other rows").uncheck()
     viewer.button("Done").click()

@@ -56,20 +56,37 @@ def machine(tmp_path_factory):
         yield trace
 
 
-def test_the_built_in_plots(text):
-    plots = json.loads(run("plot", text, "--format", "json").stdout)["plots"]
-    assert {
+def drawn(plots):
+    return {
         plot["name"]: [
             (hit["track"].split()[0], hit["ts"] / 1e9, hit["end"] / 1e9) for hit in plot["hits"]
         ]
         for plot in plots
-    } == {
+    }
+
+
+def test_the_built_in_plots(text):
+    plots = json.loads(run("plot", text, "--format", "json").stdout)["plots"]
+    assert drawn(plots) == {
         "Wake-up latency": [("t2-2", 2, 4)],  # the second spans the loss
         "Preempted": [("t1-1", 4, 6)],
         "Missed events": [("CPU", 7.5, 7.5)],
     }
     assert plots[0]["across_losses"] == 1
     assert plots[2]["hits"][0]["shapes"][-1]["text"] == "12 missed"
+
+
+def test_a_guests_time_is_told_from_the_hosts(tmp_path):
+    steps = [(7, "entry"), (8, "entry"), (7, "exit"), (7, "entry"), (8, "exit"), (7, "exit")]
+    lines = [switch(0, 0.5, 0, "R", 7), switch(1, 0.5, 0, "R", 8)] + [
+        f"t{pid}-{pid} [00{pid - 7}] {time}.000000: kvm_{step}: vcpu {pid - 7}, rip 0xfff0"
+        for time, (pid, step) in enumerate(steps, 1)
+    ]
+    path = write(tmp_path / "host.txt", "\n".join(["# tracer: nop", *lines, ""]))
+    assert drawn(json.loads(run("plot", path, "--format", "json").stdout)["plots"]) == {
+        "In the guest": [("t7-7", 1, 3), ("t7-7", 4, 6), ("t8-8", 2, 5)],
+        "Outside the guest": [("t7-7", 3, 4)],
+    }
 
 
 def test_an_events_own_fields_come_before_the_loggers(text):
@@ -158,3 +175,10 @@ def test_a_wake_up_box_in_the_viewer(served_as_if_long, view):
     expect(viewer.tooltip).to_contain_text("Wake-up latency")
     viewer.panel.get_by_role("grid").press("Home")
     expect(panel.locator(".events-picked")).to_contain_text(["sched_wakeup", "sched_switch"])
+
+    viewer.page.keyboard.press("Escape")
+    for facet, option, rows in [("CPUs", "CPU 0", 7), ("Events", "sched_wakeup", 2)]:
+        panel.get_by_role("button", name=facet).click()
+        viewer.page.get_by_role("dialog").get_by_label(option).check()
+        viewer.button("Done").click()
+        expect(panel.get_by_text(f"{rows} rows")).to_be_visible()

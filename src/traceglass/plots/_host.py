@@ -6,9 +6,10 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
+from traceglass.analysis.scanning import names_of
 from traceglass.model.cancelling import Cancellation
 from traceglass.model.errors import TraceglassError, UsageError
 from traceglass.plots._catalog import NoSuchEvents
@@ -16,7 +17,7 @@ from traceglass.plots._plots import Plot
 from traceglass.plots._plugins import Plugin, Worker, installed_plugins, patience
 from traceglass.plots._prepared import Prepared
 from traceglass.plots._worker import plots_in
-from traceglass.plots.builtin import missed_events, scheduling
+from traceglass.plots.builtin import guests, missed_events, scheduling
 from traceglass.store.session import Session
 from traceglass.store.timeline import Timeline
 
@@ -27,8 +28,23 @@ _CLOSING_SECONDS = 10
 # Finding a plot's rows may take this many times a plugin's patience, and more in a large trace.
 _QUERY_PATIENCE, _QUERY_ROWS_PER_SECOND = 12, 20_000
 
-# By the table without which each has nothing to draw: other traces are spared the search.
-_BUILT_IN = {"kernel_events": scheduling, "losses": missed_events}
+
+class _Need(NamedTuple):
+    """Without it a plot has nothing to draw, so other traces are spared the search."""
+
+    table: str
+    event: str | None = None
+
+    def rows_in(self, timeline: Timeline) -> int:
+        rows = sum(each.row_count(self.table) for each in timeline.sources)
+        return 0 if rows and self.event and self.event not in names_of(timeline).ids else rows
+
+
+_BUILT_IN = {
+    _Need("kernel_events"): scheduling,
+    _Need("kernel_events", "kvm_entry"): guests,
+    _Need("losses"): missed_events,
+}
 # With more rows in that table, it is too much work to do unasked at each opening.
 _MOST_ROWS_UNASKED = 5_000_000
 
@@ -47,7 +63,7 @@ class Slot:
         error: str | None = None,
         worker: Worker | None = None,
         is_optional: bool = False,
-        needs: str | None = None,
+        needs: _Need | None = None,
     ) -> None:
         self.key = f"{origin}/{name}"
         self.name, self.origin, self.error = name, origin, error
@@ -89,7 +105,7 @@ class Slot:
             if self.error and not self._is_foreign:
                 return
             if self._needs and self._generation is None:
-                needed = sum(each.row_count(self._needs) for each in timeline.sources)
+                needed = self._needs.rows_in(timeline)
                 self.is_dormant = needed > _MOST_ROWS_UNASKED and not self.is_asked_for
                 if self.is_dormant or not needed:
                     return
@@ -205,8 +221,8 @@ class Host:
         self._lock = threading.Lock()
         self._is_closed = False
         self._slots = [
-            Slot(plot.name, self.BUILT_IN, plot, is_optional=True, needs=table)
-            for table, module in _BUILT_IN.items()
+            Slot(plot.name, self.BUILT_IN, plot, is_optional=True, needs=need)
+            for need, module in _BUILT_IN.items()
             if has_defaults
             for plot in plots_in(module)
         ]

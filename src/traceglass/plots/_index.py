@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from traceglass.model.cancelling import raise_if_cancelled
 from traceglass.plots._columns import ColumnWriter, Extremes, Rows, TimeDirectory
 from traceglass.plots._selecting import ACROSS_LOSS, numbers
 
@@ -15,6 +16,7 @@ _NO_ROWS = np.empty(0, np.int64)
 _INT64 = 2**63 - 1
 # A track shows every event or interval in view if there are no more than this for each bin.
 _MOST_PER_BIN = 2
+_COUNTED_AT_ONCE = 1 << 20
 
 
 class Bins:
@@ -100,6 +102,18 @@ class Index:
         starts = np.where(rows > 0, self._text_ends[rows - 1], 0).tolist()
         ends = self._text_ends[rows].tolist()
         return [self._texts[start:end].tobytes() for start, end in zip(starts, ends, strict=True)]
+
+    def count(self, track: int, start: int, end: int, *, strict: bool) -> int:
+        """How many of a track's rows an area takes, by the same rule as it takes spans."""
+        first, last = self.ranges[track]
+        count = 0
+        for at in range(first, last, _COUNTED_AT_ONCE):
+            raise_if_cancelled()
+            rows = slice(at, min(at + _COUNTED_AT_ONCE, last))
+            ts, until = self.ts[rows], self.until[rows]
+            fits = (ts >= start) & (until <= end) if strict else (ts >= start) | (until > start)
+            count += int(np.count_nonzero(fits & (ts < end)))
+        return count
 
     @cached_property
     def by_end(self) -> Extremes:

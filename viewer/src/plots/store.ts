@@ -1,6 +1,6 @@
 /** Keeps the list of plots, and what each draws, in step with the server and the view. */
 import { computed, effect, signal } from "@preact/signals";
-import { type Item, select, type State } from "../kit";
+import { type Item, type Parameters, select, type State } from "../kit";
 import { binsFor, covers, Screen } from "./screen";
 import { type DrawReply, type Hit, OWN_TRACK, type Plot } from "./types";
 
@@ -11,6 +11,22 @@ interface ListReply {
   busy: boolean;
   watching: boolean;
   plots: Plot[];
+}
+
+/** A plot that the user chose. The address keeps these, since the server forgets them. */
+interface Recipe {
+  key: string;
+  kind: string;
+  words: string[];
+  on: string[];
+}
+
+const isTexts = (value: unknown) =>
+  Array.isArray(value) && value.every((each) => typeof each === "string");
+
+function isRecipe(value: unknown): value is Recipe {
+  const { key, kind, words, on } = (value ?? {}) as Partial<Recipe>;
+  return isTexts([key, kind]) && isTexts(words) && isTexts(on);
 }
 
 export interface Picked extends Hit {
@@ -40,6 +56,9 @@ export class Plots {
   /** Those whose screens are out of date, each with its tracks in sight. */
   readonly behind = computed(() => this.findBehind());
 
+  private readonly recipes;
+  /** By key, each as JSON: those that this page has given to the server. */
+  private readonly sent = new Map<string, string>();
   private readonly fetching = new Set<string>();
   private readonly settled = signal(0);
   private timer = 0;
@@ -47,6 +66,10 @@ export class Plots {
 
   constructor(private readonly state: State) {
     this.hidden = state.keep<string[]>("plots.hidden", []);
+    this.recipes = state.keep<Recipe[]>("plots.chosen", [], {
+      save: (all) => all,
+      load: (saved) => (saved as unknown[]).filter(isRecipe),
+    });
   }
 
   start(): void {
@@ -55,6 +78,9 @@ export class Plots {
     const canAsk = computed(() => state.painted.value && state.problem.value === null);
     effect(() => {
       if (canAsk.value && generation.value >= 0) void this.refresh();
+    });
+    effect(() => {
+      if (canAsk.value) this.send(this.recipes.value);
     });
     effect(() => {
       if (!canAsk.value || this.settled.value < 0) return;
@@ -83,12 +109,17 @@ export class Plots {
 
   async add(kind: string, words: string[], on: string[]): Promise<void> {
     const { key } = await this.state.source.call<{ key: string }>("plots/add", { kind, words, on });
+    const recipe = { key, kind, words, on };
+    this.sent.set(key, JSON.stringify(recipe));
+    this.recipes.value = [...this.recipes.value.filter((each) => each.key !== key), recipe];
     this.show(key, true);
     await this.refresh();
   }
 
   remove({ key }: Plot): void {
-    this.state.source.call("plots/remove", { key }).then(() => this.refresh(), this.state.report);
+    this.sent.delete(key);
+    this.recipes.value = this.recipes.value.filter((each) => each.key !== key);
+    this.change("plots/remove", { key });
   }
 
   /** Selects the shape's last event, and outlines the other. */
@@ -104,7 +135,25 @@ export class Plots {
     const others = this.hidden.value.filter((each) => each !== key);
     this.hidden.value = isShown ? others : [...others, key];
     if (isShown && this.all.peek().some((plot) => plot.key === key && plot.dormant)) {
-      this.state.source.call("plots/wake", { key }).then(() => this.refresh(), this.state.report);
+      this.change("plots/wake", { key });
+    }
+  }
+
+  private change(route: string, given: Parameters): void {
+    this.state.source.call(route, given).then(() => this.refresh(), this.state.report);
+  }
+
+  /** Brings the server in step with an address that was opened, or gone back to. */
+  private send(recipes: Recipe[]): void {
+    for (const key of this.sent.keys()) {
+      if (recipes.some((each) => each.key === key)) continue;
+      this.sent.delete(key);
+      this.change("plots/remove", { key });
+    }
+    for (const recipe of recipes) {
+      if (this.sent.get(recipe.key) === JSON.stringify(recipe)) continue;
+      this.sent.set(recipe.key, JSON.stringify(recipe));
+      this.change("plots/add", { ...recipe });
     }
   }
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from traceglass.server.calls import Call, amount, integer, route
 from traceglass.server.routes.events import listed, text
+from traceglass.server.selection import scope_of
 
 if TYPE_CHECKING:
     from traceglass.plots._host import Host, Slot
@@ -52,6 +53,23 @@ def _list(call: Call) -> object:
         "watching": host.has_plugins,
         "plots": [_described(slot) for slot in host.slots if slot.is_shown],
     }
+
+
+def _shares(call: Call) -> object:
+    """How much of each plot lies in an area. No area holds a plot's own track: it goes by time."""
+    scope = scope_of(call)
+    shares = {}
+    for slot in _host(call).slots:
+        if prepared := slot.prepared:
+            index = prepared._index
+            counts = {
+                track: index.count(track, scope.start, scope.end, strict=scope.fit == "inside")
+                for track in index.ranges
+                if track == _OWN_TRACK or scope.tracks is None or track in scope.tracks
+            }
+            tracks = [track for track, count in counts.items() if count]
+            shares[slot.key] = {"count": sum(counts.values()), "tracks": tracks}
+    return shares
 
 
 def _draw(call: Call) -> object:
@@ -100,5 +118,5 @@ def _remove(call: Call) -> object:
 
 ROUTES = [
     route("POST", f"plots/{answer.__name__[1:]}", answer)
-    for answer in (_list, _draw, _add, _wake, _remove)
+    for answer in (_list, _shares, _draw, _add, _wake, _remove)
 ]

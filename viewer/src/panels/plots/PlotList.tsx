@@ -1,32 +1,43 @@
 import {
   Check,
   Failure,
+  formatCount,
   goToTrack,
   IconButton,
   Notice,
   PanelBar,
   plural,
+  useRoute,
   useViewer,
 } from "../../kit";
 import { plotsOf } from "../../plots/store";
 import { OWN_TRACK, type Plot } from "../../plots/types";
 
-function Status({ plot }: { plot: Plot }) {
+/** What a plot has in the selected area. */
+interface Share {
+  count: number;
+  tracks: number[];
+}
+
+function Status({ plot, share }: { plot: Plot; share?: Share }) {
   const { state } = useViewer();
-  const [first] = plot.tracks;
+  const { tracks } = share ?? plot;
+  const [first] = tracks;
   if (plot.error !== null) return null;
   if (plot.dormant) return <span>off, since it takes a while in so long a trace</span>;
+  if (share?.count === 0) return <span>nothing in the selected area</span>;
   if (first === undefined)
     return <span>{plot.ready ? "no event matches" : "working it out…"}</span>;
   const reveal = () => {
-    const shown = state.tree.value.nodes.find(({ id }) => plot.tracks.includes(id));
+    const shown = state.tree.value.nodes.find(({ id }) => tracks.includes(id));
     if (first === OWN_TRACK || !shown) state.scroll.value = 0;
     else goToTrack(state, shown.id);
   };
   return (
     <>
       <button class="link" onClick={reveal}>
-        on {plural(plot.tracks.length, "track")}
+        {share && `${formatCount(share.count)} in the selected area, `}
+        on {plural(tracks.length, "track")}
       </button>
       {plot.across_losses > 0 && (
         <span>{plural(plot.across_losses, "pair")} across lost events left out</span>
@@ -36,7 +47,15 @@ function Status({ plot }: { plot: Plot }) {
 }
 
 export function PlotList({ onAdd }: { onAdd: () => void }) {
-  const plots = plotsOf(useViewer().state);
+  const { state } = useViewer();
+  const plots = plotsOf(state);
+  const scope = state.scope.value;
+  // The versions are there to ask again when a plot has changed.
+  const versions = plots.all.value.map(({ version }) => version);
+  const shares = useRoute<Record<string, Share | undefined>>(
+    "plots/shares",
+    scope.start === undefined ? null : { ...scope, versions },
+  );
   return (
     <div class="stack">
       <PanelBar>
@@ -47,6 +66,7 @@ export function PlotList({ onAdd }: { onAdd: () => void }) {
           To write your own in Python, run <code>traceglass view TRACE --plugin FILE.py</code>
         </span>
       </PanelBar>
+      {shares.error && <Failure message={shares.error} />}
       {plots.all.value.length === 0 ? (
         <Notice title="No plots yet">
           Plot a field of any event, or the latency from one event to another.
@@ -62,7 +82,7 @@ export function PlotList({ onAdd }: { onAdd: () => void }) {
                   onChange={(on) => plots.show(plot.key, on)}
                 />
                 {plot.origin !== "chosen" && <span>{plot.origin}</span>}
-                <Status plot={plot} />
+                <Status plot={plot} share={shares.value?.[plot.key]} />
                 {plot.origin === "chosen" && (
                   <IconButton
                     icon="close"
