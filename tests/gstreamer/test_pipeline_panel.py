@@ -23,3 +23,10 @@ def test_the_graph_marks_the_bottleneck_and_leads_to_its_tracks(host, view, tmp_
     expect(its_track).to_have_count(0)
     element("encode").click()
     expect(its_track).to_be_in_viewport()
+
+    expect(panel.locator(".outside")).to_have_count(0)
+    y = its_track.bounding_box()["y"] + 6
+    viewer.drag((viewer.x(0.2), y), (viewer.x(0.8), y), button="right")
+    viewer.open_panel("Pipeline")
+    expect(element("detect")).to_have_css("border-top-style", "dotted")
+    expect(element("encode")).to_have_css("border-top-style", "solid")

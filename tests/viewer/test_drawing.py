@@ -19,11 +19,19 @@ def test_spans_are_drawn_at_their_times_and_depths(view):
 
 
 def test_a_span_has_its_name_written_on_it_and_keeps_its_colour(view):
-    viewer = view(APP)
+    viewer = view([*APP, span("frame", 0, 400, tid=7, cname="terrible")])
     y = viewer.y("main")
     assert len(set(viewer.pixels(viewer.x(0) + 4, y, 30, 4))) > 5
     first, second = (viewer.pixels(viewer.x(share), y) for share in (0.35, 0.95))
     assert first == second != viewer.pixels(viewer.x(0.28), viewer.y("main", 1))
+
+    last = viewer.page.locator(".track", has_text="7").bounding_box()
+    coloured = viewer.x(0.35), last["y"] + 10
+    assert viewer.pixels(*coloured) != first
+    viewer.page.keyboard.press("?")
+    viewer.page.get_by_label("Ignore the trace's own colours").check()
+    viewer.page.keyboard.press("Escape")
+    assert viewer.pixels(*coloured) == first
 
 
 def test_first_paint_takes_one_request_for_tiles_and_comes_before_the_rest(view):

@@ -21,6 +21,8 @@ def test_values_are_plotted_over_time_with_smoothing(view):
     panel.get_by_role("slider").fill("1")
     viewer.button("Table").click()
     expect(viewer.rows().nth(1).get_by_role("gridcell")).to_have_text(["200.000 µs", "90", "30"])
+    panel.get_by_label("Smoothing").select_option("Gaussian")
+    expect(viewer.rows().nth(1).get_by_role("gridcell").last).to_contain_text("75.")
 
     viewer.track_option("main", "Select this track")
     expect(viewer.open_panel("Values")).to_contain_text("The selected tracks have no values")
