@@ -68,7 +68,7 @@ def test_a_listening_program_is_followed_live(host, connected):
     viewer.button("Start capture").click()
     expect(viewer.button("Following live")).to_be_visible()
     expect(viewer.track_names.filter(has_text="game")).to_be_visible()
-    expect(page.get_by_label("Frame rate")).to_contain_text("fps")
+    expect(page.get_by_role("region", name="Frame rate")).to_contain_text("fps")
 
     with page.expect_response("**/api/program/sites") as listed:
         page.get_by_label("Status of work").select_option("off")

@@ -43,7 +43,8 @@ def test_first_paint_takes_one_request_for_tiles_and_comes_before_the_rest(view)
             .filter(({name, startTime}) => name.includes("/api/") && startTime < mark.startTime)
             .map(({name}) => name.split("/api/")[1]);
     }""")
-    assert [name for name in before if name != "program"] == ["trace", "saved-view", "tiles"]
+    not_awaited = ("program", "compared")  # they choose the panel that opens, and read no span
+    assert [name for name in before if name not in not_awaited] == ["trace", "saved-view", "tiles"]
 
 
 def test_a_counter_steps_to_each_value(view):
