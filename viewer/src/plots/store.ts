@@ -80,7 +80,7 @@ export class Plots {
       if (canAsk.value && generation.value >= 0) void this.refresh();
     });
     effect(() => {
-      if (canAsk.value) this.send(this.recipes.value);
+      if (canAsk.value && state.source.capabilities.has("plots/add")) this.send(this.recipes.value);
     });
     effect(() => {
       if (!canAsk.value || this.settled.value < 0) return;

@@ -50,11 +50,12 @@ export function PlotList({ onAdd }: { onAdd: () => void }) {
   const { state } = useViewer();
   const plots = plotsOf(state);
   const scope = state.scope.value;
+  const canCount = scope.start !== undefined && state.source.capabilities.has("plots/shares");
   // The versions are there to ask again when a plot has changed.
   const versions = plots.all.value.map(({ version }) => version);
   const shares = useRoute<Record<string, Share | undefined>>(
     "plots/shares",
-    scope.start === undefined ? null : { ...scope, versions },
+    canCount ? { ...scope, versions } : null,
   );
   return (
     <div class="stack">
