@@ -161,7 +161,7 @@ Time Cycle PC Instr Mnemonic
         assert [hit.value for hit in hits] == [0x100C, 0x1010]
 
 
-def test_the_tutorial(demo_of, tmp_path):
+def test_the_tutorial(demo_of):
     game, example = demo_of("chrome"), ROOT / "examples/plots/game.py"
     page = (ROOT / "docs/plots.md").read_text()
     *steps, script = re.findall("```python\n(.*?)```", page, re.DOTALL)
@@ -181,5 +181,5 @@ def test_the_tutorial(demo_of, tmp_path):
     }
     assert sum(row[0] == "Slow frames" for row in drawn) == slow
     assert max(int(row[5]) for row in drawn if row[0] == "Triangles") == most
-    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=game.parent, text=True)
     assert len(printed.splitlines()) == 4
