@@ -9,14 +9,14 @@ export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
 NATIVE := $(shell find native -type f) CMakeLists.txt pyproject.toml
 C_SOURCES = $(shell find native tests benchmarks examples src -regex '.*\.\(c\|h\|cpp\|hpp\)' 2>/dev/null)
 
-.PHONY: demo test lint format bench fuzz check-packages setup system-packages compiled viewer lock clean
+.PHONY: demo test lint format bench fuzz fuzz-briefly check-packages setup system-packages compiled viewer lock clean
 
 demo: setup
 	traceglass demo $(ARGS)
 
 test: system-packages compiled viewer/node_modules/.installed
 	cd viewer && npm test
-	pytest -n 2 $(ARGS)
+	pytest -n 3 --dist loadfile $(ARGS)
 
 lint: .venv/.synced viewer/node_modules/.installed
 	ruff check .
@@ -37,6 +37,9 @@ bench: system-packages compiled
 
 fuzz: system-packages setup
 	scripts/fuzz $(ARGS)
+
+fuzz-briefly: system-packages setup
+	scripts/fuzz --quick --jobs 1
 
 check-packages: $(UV)
 	scripts/check-packages $(ARGS)

@@ -142,6 +142,7 @@ def test_typed_tables_and_plots_are_drawn_and_explained(
             viewer.button("Clear the search").click()
             viewer.page.keyboard.press("f")
         assert_same(served, file, picture)
+        served.page.goto("about:blank")  # or a late request finds the server gone
 
 
 def test_a_file_that_is_cut_short_says_so(chromium, tmp_path):

@@ -52,7 +52,9 @@ def test_sigkill_loses_no_finished_record(hazards, path, seed):
 def test_sigkill_in_a_ring_keeps_the_newest_records(hazards, path, seed):
     finished = kill_at_random(hazards, path, seed, ring="256KB")
     recording = Recording(path)
-    assert recording.value("SELECT max(value) FROM counters") - finished[1] in (-1, 0)
+    # If the thread that was ahead had to wait for a CPU, the other may have overwritten it all.
+    newest = recording.value("SELECT max(value) FROM counters")
+    assert any(newest - done in (-1, 0) for done in finished)
     assert recording.value("SELECT max(depth) FROM spans") == 2
     assert set(recording.diagnostics) <= {"unfinished_spans", "ring_overwritten", "end_lost"}
 
