@@ -70,6 +70,14 @@ class Lane {
     return less_excess(count);
   }
 
+  // At the end of the stream the queue is empty, so it has dropped what is still held here.
+  int64_t drain() {
+    std::lock_guard lock(mutex_);
+    const auto count = static_cast<int64_t>(held_.size());
+    while (!held_.empty()) remove_oldest();
+    return less_excess(count);
+  }
+
   // Called after a dequeue, and again when that push returns.
   void mark_push(bool is_inside) { pushes_.store((pushes_.load(relaxed_) | 1) + 1 + is_inside); }
 

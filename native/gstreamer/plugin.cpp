@@ -80,6 +80,7 @@ void on_event(GObject*, GstClockTime ts, GstPad* object, GstEvent* event) {
       pad->ended_at = 0;
       break;
     case GST_EVENT_EOS:
+      StreamingThread::count_last_leaks(*pad, hook_time(ts));
       if (pad->ended_at.exchange(hook_time(ts)) == 0 && is_described) {
         write_notice(element.id, "event", "eos");
       }
