@@ -33,6 +33,13 @@ TURN_THE_WHEEL = """async (turns) => {
   }
   return times;
 }"""
+# It goes on adding tracks after the first, and redraws only when told.
+UNFOLD_PERFETTO = """() => {
+  const isUnfolded = document.elementFromPoint(950, 400).closest(".pf-track") !== null;
+  app.trace.workspace.flatTracks.forEach((track) => track.expand());
+  app.trace.raf.scheduleFullRedraw();
+  return isUnfolded;
+}"""
 
 Turn = dict[str, float]
 
@@ -125,7 +132,7 @@ def of_traceglass(browser: Browser, store: Path, rounds: int) -> Figures:
 
 def of_perfetto(browser: Browser, trace: Path, rounds: int) -> Figures:
     with perfetto_showing(browser, trace) as (page, _):
-        page.evaluate("app.trace.workspace.flatTracks.forEach((track) => track.expand())")
+        page.wait_for_function(UNFOLD_PERFETTO, polling=1000)
         page.wait_for_timeout(8000)  # it indexes each track when that is first drawn
         return navigate(page, PERFETTO, rounds)
 
