@@ -5,6 +5,8 @@ BIN := $(CURDIR)/.venv/bin
 UV := .tools/uv/bin/uv
 export PATH := $(BIN):$(CURDIR)/.tools/node/bin:$(PATH)
 export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
+# The builds that recipes start choose their own number of jobs, and cannot reach make's job server.
+unexport MAKEFLAGS
 
 NATIVE := $(shell find native -type f) CMakeLists.txt pyproject.toml
 C_SOURCES = $(shell find native tests benchmarks examples src -regex '.*\.\(c\|h\|cpp\|hpp\)' 2>/dev/null)

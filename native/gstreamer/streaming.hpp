@@ -51,8 +51,9 @@ inline int64_t due_time(GstBaseSink* sink, const Header& header, int64_t now) {
 class StreamingThread {
  public:
   static void count_last_leaks(Pad& source, int64_t now) {
-    if (source.element->leak.load(relaxed) == Leak::none) return;
-    report_leaks(*source.element, source.lane.load()->drain(), now);
+    Element& queue = *source.element;
+    if (queue.leak.load(relaxed) == Leak::none) return;
+    report_leaks(queue, source.lane.load()->drain(), now);
   }
 
   static StreamingThread& current() {
