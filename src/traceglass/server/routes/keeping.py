@@ -3,7 +3,7 @@
 import shlex
 
 from traceglass.server.calls import Call, route
-from traceglass.server.routes.exporting import selected_part, unused_path
+from traceglass.server.part import selected_part, unused_path
 
 _MOST_BOOKMARKS = 2000
 
@@ -24,9 +24,9 @@ def _save_range(call: Call) -> object:
     """Writes into the folder where the viewer was started, and never over anything."""
     from traceglass.store.saving import save
 
-    part = selected_part(call)
-    path = unused_path(part, ".tg")
-    save(part, path, overwrite=False)
+    with selected_part(call) as part:
+        path = unused_path(part, ".tg")
+        save(part, path, overwrite=False)
     return {"path": str(path), "command": shlex.join(["traceglass", "view", str(path)])}
 
 

@@ -40,7 +40,8 @@ export function SaveRange(props: { state: State; asks: boolean; onClose: () => v
   function save(route: string, parameters: Parameters) {
     const scope = state.area.value ? state.scope.value : rangeOf(state.view.value);
     outcome.value = {};
-    state.source.call<Outcome>(route, { ...scope, ...parameters }, abort.signal).then(
+    const bookmarks: unknown = JSON.parse(state.kept.snapshot().bookmarks ?? "[]");
+    state.source.call<Outcome>(route, { ...scope, bookmarks, ...parameters }, abort.signal).then(
       (saved) => (outcome.value = saved),
       (error: unknown) => (outcome.value = { error: messageOf(error) }),
     );
