@@ -28,7 +28,9 @@ const HELD: Partial<Record<string, (state: State, seconds: number) => void>> = {
 };
 
 function isTyping({ target }: KeyboardEvent): boolean {
-  const typedIn = "input:not([type=checkbox]), textarea, select, dialog, dialog *, .menu *";
+  const typedIn = "input:not([type=checkbox]), textarea, select, .menu *";
+  // A dialog keeps the keys even if what had the focus in it has gone.
+  if (document.querySelector("dialog[open]")) return true;
   return target instanceof HTMLElement && target.matches(typedIn);
 }
 
