@@ -10,7 +10,7 @@ from cyclopts import App, Group, Parameter, validators
 from traceglass.cli.edges import DEFAULT_EDGES, Edges
 from traceglass.cli.opening import open_options
 from traceglass.cli.options import DEFAULT_READING, OutputFormat, Overwrite, Reading
-from traceglass.cli.output import write_csv, write_data
+from traceglass.cli.output import write_csv
 from traceglass.model.errors import InputError, QueryError, UsageError
 
 if TYPE_CHECKING:
@@ -31,7 +31,6 @@ traceglass fleet outliers '*.tgr'
 )
 
 _POSITIVE = validators.Number(gt=0, lt=2**31)
-_TABLE_ROWS = 1000
 
 Patterns = Annotated[
     str,
@@ -194,9 +193,9 @@ def query(
     _check_syntax(sql, "the SQL")
     _check_syntax(merge or "", "--merge")
 
+    from traceglass.cli.relations import print_relation
     from traceglass.fleet.pile import Pile, database
     from traceglass.fleet.questions import Query
-    from traceglass.report import rows
 
     with database() as connection:
         results = Pile(connection, "results")
@@ -204,20 +203,7 @@ def query(
             for label, answer in run.answers(Query(sql, max_rows)):
                 results.add(label, answer.rows)
         relation = connection.sql(merge or results.in_order()) if results.finish() else None
-        if relation is None:
-            write_data([b"[]\n"] if output_format == "json" else [])
-        elif output_format == "json":
-            write_data(rows.as_json(relation))
-        elif output_format == "csv":
-            write_data(rows.as_csv(relation, connection))
-        else:
-            from traceglass.report.terminal import console, make_table
-
-            shown = rows.as_text(relation, _TABLE_ROWS)
-            console().print(make_table(shown.columns, shown.rows, keep="\n"))
-            if shown.is_truncated:
-                note = f"These are the first {_TABLE_ROWS:,} rows; --format csv or json gives all."
-                console(stderr=True).print(note)
+        print_relation(relation, connection, output_format)
 
 
 @fleet.command
