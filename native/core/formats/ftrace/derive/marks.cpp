@@ -19,7 +19,9 @@ Text take_last_part(Text& text) {
 std::optional<double> real_in(Text text) {
   std::string pointed;
   if (const size_t comma = text.find(','); comma != kNowhere) {  // the program's locale
-    text = pointed.assign(text).replace(comma, 1, ".");
+    pointed = text;
+    pointed[comma] = '.';
+    text = pointed;
   }
   double value;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
