@@ -6,11 +6,11 @@ import errno
 import os
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from traceglass.formats._registry import without_companions
 from traceglass.model.errors import InputError, StoreError, UsageError
@@ -52,6 +52,33 @@ class Remote:
     """Copies it into this folder, and gives the copy."""
 
 
+class Part(NamedTuple):
+    """One source, in the session that opened it."""
+
+    session: Session
+    number: int
+    path: Path | None
+    """The file, folder or store that it came from, if that can be opened again."""
+
+    @property
+    def source(self) -> Source:
+        return self.session._own_sources()[self.number]
+
+
+@dataclass(frozen=True)
+class Joined:
+    """Sources that are open already. Their sessions must outlast the one that joins them."""
+
+    parts: Sequence[Part]
+
+
+def _lasting_path(argument: str, options: OpenOptions) -> Path | None:
+    path = user_path(argument).absolute()
+    is_pipe = argument == "-" or not (path.is_file() or path.is_dir())
+    is_passing = options.workspace is not None and path.is_relative_to(options.workspace.absolute())
+    return None if is_pipe or is_passing else path
+
+
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -60,7 +87,7 @@ class Session:
     """Open traces. It holds their stores in place until it is closed."""
 
     def __init__(
-        self, paths: Sequence[str | os.PathLike[str]] | Remote, options: OpenOptions
+        self, paths: Sequence[str | os.PathLike[str]] | Remote | Joined, options: OpenOptions
     ) -> None:
         if not paths:
             raise UsageError("give at least one trace: a file, a folder, a store, or - for a pipe")
@@ -81,24 +108,55 @@ class Session:
         """Whether a source was still being written when it was opened."""
         self._imports: list[Import] = []
         self._refreshing = threading.Lock()
+        self._joined = paths.parts if isinstance(paths, Joined) else ()
+        self._arguments: list[str] = []
         try:
             if isinstance(paths, Remote):
                 self._sources = [self._open_remote(paths)]
+            elif isinstance(paths, Joined):
+                self._sources = []
             else:
-                self._sources = [self._open(os.fspath(each)) for each in without_companions(paths)]
+                self._arguments = [os.fspath(each) for each in without_companions(paths)]
+                self._sources = [self._open(each) for each in self._arguments]
+            self._paths = [_lasting_path(each, options) for each in self._arguments] or [None]
             if any(was_a_store(source) for sources in self._sources for source in sources):
                 self.elf = None
             from traceglass.store.files import OpenFiles  # late: it loads Arrow
 
             self._files = OpenFiles(self._threads)
-            self.timeline = self._make_timeline(generation=1)
+            self.timeline: Timeline = self._make_timeline(generation=1)
         except BaseException:
             self.close()
             raise
 
     @property
     def is_growing(self) -> bool:
+        if self._joined:  # its lenders may have ended since, and it has yet to take their ends
+            return self.timeline.is_growing
         return any(each.is_growing for each in self._imports)
+
+    @property
+    def options(self) -> OpenOptions:
+        return self._options
+
+    @property
+    def is_joined(self) -> bool:
+        return bool(self._joined)
+
+    @property
+    def parts(self) -> Sequence[Part]:
+        """One for each source of the timeline."""
+        paths = (path for path, own in zip(self._paths, self._sources, strict=False) for _ in own)
+        return self._joined or [Part(self, number, path) for number, path in enumerate(paths)]
+
+    def set_offsets(self, offsets: Mapping[int | str, int | str]) -> None:
+        """Replaces `timeline`, with no new import."""
+        with self._refreshing:
+            options = replace(
+                self._options, selection=replace(self._options.selection, offsets=offsets)
+            )
+            self.timeline = self._make_timeline(self.timeline.generation + 1, options.selection)
+            self._options = options
 
     def add_source_folders(self, folders: Iterable[str | os.PathLike[str]]) -> None:
         for folder in folders:
@@ -118,18 +176,26 @@ class Session:
                 return
             for each in self._imports:
                 each.refresh()
+            for lender in {part.session for part in self._joined}:
+                lender.refresh()
             self.timeline = self._make_timeline(self.timeline.generation + 1)
 
-    def _make_timeline(self, generation: int) -> Timeline:
+    def _own_sources(self) -> list[Source]:
+        return [source for sources in self._sources for source in sources]
+
+    def _make_timeline(self, generation: int, selection: Selection | None = None) -> Timeline:
         from traceglass.store.timeline import Timeline
 
+        # A lender's timeline, unlike its imports, never says that it has ended before it has.
+        lenders = [part.session.timeline for part in self._joined]
+        is_growing = any(each.is_growing for each in lenders or self._imports)
         return Timeline(
-            [source for sources in self._sources for source in sources],
-            self._options.selection,
+            [part.source for part in self._joined] or self._own_sources(),
+            selection or self._options.selection,
             self._files,
             threads=self._threads,
             generation=generation,
-            is_growing=self.is_growing,
+            is_growing=is_growing,
         )
 
     def _open(self, argument: str) -> list[Source]:

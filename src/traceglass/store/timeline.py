@@ -73,7 +73,8 @@ def _line_up(sources: Sequence[Source]) -> tuple[list[Source], list[Diagnostic]]
     return lined_up, notes
 
 
-def _apply_offsets(sources: list[Source], offsets: Mapping[int | str, int | str]) -> None:
+def _apply_offsets(sources: list[Source], offsets: Mapping[int | str, int | str]) -> list[int]:
+    applied = [0] * len(sources)
     for key, offset in offsets.items():
         typed = f"/{key}".rstrip("/")
         matching = [
@@ -84,7 +85,9 @@ def _apply_offsets(sources: list[Source], offsets: Mapping[int | str, int | str]
         if len(matching) != 1:
             known = ", ".join(f"{i} ({source.name})" for i, source in enumerate(sources[:8]))
             raise UsageError(f"the offset for {key!r} must name one source. They are {known}")
+        applied[matching[0]] += parse_duration(offset)
         sources[matching[0]] = _moved(sources[matching[0]], parse_duration(offset))
+    return applied
 
 
 class Timeline:
@@ -106,7 +109,8 @@ class Timeline:
         self.is_growing = is_growing
         self._tracks_in: dict[str, set[int]] = {}
         self.sources, self.notes = _line_up(sources)
-        _apply_offsets(self.sources, selection.offsets)
+        self.offsets = _apply_offsets(self.sources, selection.offsets)
+        """How far the user has moved each source."""
 
         ranges = [each for source in self.sources if (each := source.time_range())]
         self.start = min((start for start, _ in ranges), default=0)
