@@ -31,8 +31,8 @@ def found_between_runs(rng, runs, deviations, common, regression=0.0):
     new[:, 0] += regression
     difference, time = new.mean(0) - base.mean(0), 1e6 / np.arange(1, len(deviations) + 1)
     with np.errstate(all="ignore"):
-        p, margin = noise.judge(difference, noise.between_runs(base, new), time)
-    is_found = np.abs(difference) > margin
+        p, low, high = noise.judge(difference, noise.between_runs(base, new), time)
+    is_found = (low > 0) | (high < 0)
     assert (is_found == (p < 0.05))[np.abs(p - 0.05) > 1e-3].all()
     return is_found
 
@@ -99,3 +99,26 @@ def test_one_run_a_side_allows_for_drift_and_for_the_machine(tmp_path):
     assert sum(each.counts["unsure"] for each in alike) > 60  # there was noise to be fooled by
     for each in regressed:
         assert [row["name"] for row in each.rows() if row["verdict"] == "slower"] == ["f0"]
+
+
+def test_more_runs_find_more_on_a_machine_whose_speed_differs_from_run_to_run(tmp_path):
+    def run(seed, regression):
+        rng = np.random.default_rng(seed)
+        levels = 100 * np.exp(rng.uniform(0, 0.55) + rng.normal(0, 0.03, 5))
+        levels[0] *= regression
+        lengths = (levels * np.exp(rng.normal(0, 0.05, (24, 5)))).round(3).ravel()
+        return [span(f"f{n % 5}", 1000 * n, dur) for n, dur in enumerate(lengths)]
+
+    paths = [write(tmp_path / f"{n}.json", run(n, 1 if n < 10 else 2)) for n in range(16)]
+    with ExitStack() as resources:
+        opened = open_runs(list(map(str, paths)), Reading(), resources)
+        runs = [Run(name, session.timeline) for name, session in opened.items()]
+        rng, alarms = random.Random(4), 0
+        for size in (2, 3, 3, 3, 3, 3, 3, 3, 3, 5) * 2:
+            like = rng.sample(runs[:10], 2 * size)
+            counts = compare(like[:size], like[size:]).counts
+            alarms += counts["slower"] + counts["faster"] > 0
+            rows = list(compare(like[:size], rng.sample(runs[10:], size)).rows())
+            assert [row["name"] for row in rows if row["verdict"] == "slower"] == ["f0"]
+            assert rows[0]["change_low"] < 1 < rows[0]["change_high"]
+    assert alarms <= 2

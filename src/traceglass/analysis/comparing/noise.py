@@ -21,6 +21,7 @@ _FEWEST_SLICES = 4
 _SLICES_WORTH_ONE = 2  # neighbours are alike where the noise drifts
 _MOST_BURST_FREEDOM = 8
 _MOST_BORROWED = 8
+_FEWEST_WITNESSES = 3  # names, to tell the machine by
 _LEAST_SCATTER, _USUAL_SCATTER, _MOST_SCATTER = 0.02, 0.03, 0.10
 _MOST_COMMON = math.log(1.75)  # about what a shared core or a lowered clock rate costs
 _THIRD_OF_NORMAL = 0.43  # a third of normal values lie within this many standard deviations
@@ -130,6 +131,14 @@ def between_runs(base: Floats, new: Floats) -> Noise:
     return Noise(np.maximum(pooled * (1 / n + 1 / m), np.nan_to_num(apart, posinf=0)), freedom)
 
 
+def run_speeds(logs: Floats) -> Floats | None:
+    """How much longer than usual the typical name took in each run."""
+    logs = logs[:, ~np.isnan(logs).any(axis=0)]
+    if logs.shape[1] < _FEWEST_WITNESSES:
+        return None
+    return np.asarray(np.median(logs - logs.mean(axis=0), axis=1))
+
+
 class Shift(NamedTuple):
     """How far two sides lie apart for reasons that no slice of a run can show."""
 
@@ -149,7 +158,7 @@ def run_shift(differences: Floats, within: Floats) -> Shift:
     `within` is the variance of each difference that the slices already account for.
     """
     known = differences[~np.isnan(differences)]
-    if len(known) < 3:
+    if len(known) < _FEWEST_WITNESSES:
         return Shift(0, _USUAL_SCATTER)
     is_common = 4 * max((known > 0).sum(), (known < 0).sum()) >= 3 * len(known)
     way, at_third = np.sign(np.median(known)), (len(known) - 1) // 3
@@ -177,10 +186,20 @@ def of_few_runs(within: Noise, scatter: float, between: Noise) -> Noise:
     return either(Noise(variance, within.freedom), between)
 
 
-def judge(
-    difference: Floats, noise: Noise, time: Floats, common: float = 0
-) -> tuple[Floats, Floats]:
-    """The p-values and the margins, both of which allow for all tests being made at once.
+class Judgement(NamedTuple):
+    p: Floats
+    low: Floats
+    high: Floats
+    """The ends of the difference's interval."""
+
+    def or_surer(self, other: "Judgement") -> "Judgement":
+        return Judgement(
+            np.fmin(self.p, other.p), np.fmax(self.low, other.low), np.fmin(self.high, other.high)
+        )
+
+
+def judge(difference: Floats, noise: Noise, time: Floats, common: float = 0) -> Judgement:
+    """The p-values and the intervals both allow for all tests being made at once.
 
     This is Bonferroni's correction, which holds however the tests depend on each other. Half of
     the chance of a false alarm is shared evenly and half by time, so that a thousand trifles do
@@ -196,5 +215,5 @@ def judge(
         doubt = np.where(difference[tested] * common > 0, abs(common), 0)
         beyond = np.maximum(np.abs(difference[tested]) - doubt, 0)
         p[tested] = np.minimum(two_sided_p(beyond / error, freedom) / shares, 1)
-        margin[tested] = critical_t(FALSE_ALARMS * shares, freedom) * error + doubt
-    return p, margin
+        margin[tested] = critical_t(FALSE_ALARMS * shares, freedom) * error
+    return Judgement(p, difference - max(common, 0) - margin, difference - min(common, 0) + margin)

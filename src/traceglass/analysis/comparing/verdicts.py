@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from traceglass.analysis.comparing import noise
-from traceglass.analysis.comparing.noise import Noise, Shift, mean_of_runs
+from traceglass.analysis.comparing.noise import Judgement, Noise, Shift, mean_of_runs
 from traceglass.analysis.comparing.runs import (
     COUNT,
     MAX,
@@ -28,6 +28,7 @@ VERDICTS = ("slower", "faster", "new", "vanished", "unsure", "same")
 _KINDS = (*PIPELINE_KINDS, "span", "sample", "async")
 _WAITS = ("queue", "latency", "interval")
 _GLARING_FACTOR, _GLARING_SHARE = 1.5, 0.05
+_MOST_SENSITIVE = 1.25  # a slow machine slows some names more than the typical one
 
 
 class Side:
@@ -57,18 +58,27 @@ def _logs(values: Floats) -> Floats:
     return np.log(np.maximum(values, 0.5))
 
 
-def shift_between(keys: Sequence[Key], base: Side, new: Side, measure: Measure) -> Shift:
+def _witnesses(
+    keys: Sequence[Key], base: Side, new: Side, measure: Measure
+) -> tuple[NDArray[np.bool_], Floats, Floats]:
+    """The names that tell how fast the machine was, and their figures on each side."""
     # By self time, since one slow function makes all its callers slow. Medians have none.
     own: Measure = "median" if measure == "median" else "self"
-    before, after = (mean_of_runs(_logs(figure_of(s.figures, own))) for s in (base, new))
     has_own_time = np.minimum(base.per_run(SELF), new.per_run(SELF)) > 0
-    is_work = np.array([key.kind not in _WAITS for key in keys])
-    within, chosen = noise.within_runs(base.within, new.within), has_own_time & is_work
-    return noise.run_shift((after - before)[chosen], within.variance[chosen])
+    chosen = has_own_time & np.array([key.kind not in _WAITS for key in keys])
+    before, after = (_logs(figure_of(side.figures, own))[:, chosen] for side in (base, new))
+    return chosen, before, after
 
 
-def _noise_of(base: Side, new: Side, shift: Shift | None, measure: Measure) -> Noise:
-    between = noise.between_runs(_logs(base.values), _logs(new.values))
+def shift_between(keys: Sequence[Key], base: Side, new: Side, measure: Measure) -> Shift:
+    chosen, before, after = _witnesses(keys, base, new, measure)
+    within = noise.within_runs(base.within, new.within)
+    return noise.run_shift(mean_of_runs(after) - mean_of_runs(before), within.variance[chosen])
+
+
+def _noise_of(
+    base: Side, new: Side, between: Noise, shift: Shift | None, measure: Measure
+) -> Noise:
     if shift is None:
         # One spike in a side's only run is no change, however steady the other side is.
         lone = sum(np.nan_to_num(s.within.variance[0]) for s in (base, new) if len(s.values) == 1)
@@ -79,6 +89,31 @@ def _noise_of(base: Side, new: Side, shift: Shift | None, measure: Measure) -> N
         calls = base.per_run(COUNT), new.per_run(COUNT)
         variance = variance + np.where(calls[0] == calls[1], 0, 1 / calls[0] + 1 / calls[1])
     return Noise(variance, freedom)
+
+
+def _judged(
+    keys: Sequence[Key], base: Side, new: Side, shift: Shift | None, measure: Measure
+) -> Judgement:
+    """By the surer of two tests for each name.
+
+    The first takes the figures as they are, so a machine whose speed differs from run to run hides
+    even a large change in its scatter. The second takes each run's speed out of the scatter, and in
+    return puts down to the machine all that the speeds of the two sides differ by.
+    """
+    before, after = _logs(base.values), _logs(new.values)
+    difference = mean_of_runs(after) - mean_of_runs(before)
+    time = _weights(keys, base.per_run(TOTAL) + new.per_run(TOTAL))
+
+    def judge(between: Noise, common: float) -> Judgement:
+        return noise.judge(difference, _noise_of(base, new, between, shift, measure), time, common)
+
+    plain = judge(noise.between_runs(before, after), shift.excused if shift else 0)
+    speeds = noise.run_speeds(np.concatenate(_witnesses(keys, base, new, measure)[1:]))
+    if speeds is None or len(before) == len(after) == 1:
+        return plain
+    old, recent = np.split(speeds[:, None], [len(before)])
+    common = _MOST_SENSITIVE * float(recent.mean() - old.mean())
+    return plain.or_surer(judge(noise.between_runs(before - old, after - recent), common))
 
 
 def _weights(keys: Sequence[Key], time: Floats) -> Floats:
@@ -117,14 +152,13 @@ def columns_of(
     before, after = (mean_of_runs(_logs(side.values)) for side in (base, new))
     difference, excused = after - before, shift.excused if shift else 0
     if is_exact:
-        p, margin = np.full(len(keys), np.nan), difference * 0
+        p, low, high = np.full(len(keys), np.nan), difference, difference
     else:
-        time = _weights(keys, base.per_run(TOTAL) + new.per_run(TOTAL))
-        p, margin = noise.judge(difference, _noise_of(base, new, shift, measure), time, excused)
+        p, low, high = _judged(keys, base, new, shift, measure)
     change = np.expm1(difference)
     is_small = np.abs(change) < max(threshold - 1e-12, 1e-12)
     is_clear = ~is_small & np.where(
-        np.isnan(margin), _is_glaring(base, new, difference, excused), np.abs(difference) > margin
+        np.isnan(low), _is_glaring(base, new, difference, excused), (low > 0) | (high < 0)
     )
     cases = {
         "new": new.is_seen.all(0) & ~base.is_seen.any(0),
@@ -140,8 +174,8 @@ def columns_of(
         columns[name] = np.where(agree, plain, np.exp(logs))
     columns |= {
         "change": change,
-        "change_low": np.expm1(difference - margin),
-        "change_high": np.expm1(difference + margin),
+        "change_low": np.expm1(low),
+        "change_high": np.expm1(high),
         "p": p,
     }
     for name, figure in (("calls", COUNT), ("total", TOTAL), ("self", SELF)):
