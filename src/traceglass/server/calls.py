@@ -2,7 +2,13 @@
 
 import asyncio
 import json
+import os
+import sys
+import threading
 from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from starlette.concurrency import run_in_threadpool
@@ -19,6 +25,7 @@ from traceglass.store.timeline import Timeline
 
 _MAX_BODY_BYTES = 1 << 20
 _MAX_ROWS = 100_000
+_NICENESS = 10
 
 
 class Call:
@@ -78,8 +85,30 @@ async def json_body(request: Request) -> Mapping[str, Any]:
     return given
 
 
-def route(method: str, name: str, answer: Answer) -> Route:
-    """Serves api/NAME. A GET gives its parameters in the address, and a POST as a JSON object."""
+def _at_low_priority(work: Callable[[], Response]) -> Response:
+    """On Linux, each thread has a priority. It passes to those that it starts, such as DuckDB's,
+    and cannot be raised again: hence a new thread."""
+    if sys.platform != "linux":
+        return work()
+    outcome: Future[Response] = Future()
+
+    def run() -> None:
+        with suppress(OSError):
+            os.nice(_NICENESS)
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, name="traceglass-analysis", daemon=True).start()
+    return outcome.result()
+
+
+def route(method: str, name: str, answer: Answer, *, draws: bool = False) -> Route:
+    """Serves api/NAME. A GET gives its parameters in the address, and a POST as a JSON object.
+
+    What `draws` the timeline gets the cores before all else.
+    """
 
     async def handle(request: Request) -> Response:
         given = await json_body(request) if request.method == "POST" else request.query_params
@@ -99,7 +128,7 @@ def route(method: str, name: str, answer: Answer) -> Route:
 
         watcher = asyncio.create_task(cancel_on_disconnect())
         try:
-            return await run_in_threadpool(work)
+            return await run_in_threadpool(work if draws else partial(_at_low_priority, work))
         finally:
             watcher.cancel()
             cancellation.cancel()

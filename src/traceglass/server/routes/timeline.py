@@ -81,9 +81,9 @@ def _summary(call: Call) -> object:
 
 
 ROUTES = [
-    route("GET", "trace", _trace),
-    route("POST", "tiles", _tiles),
-    route("GET", "overview", _overview),
+    route("GET", "trace", _trace, draws=True),
+    route("POST", "tiles", _tiles, draws=True),
+    route("GET", "overview", _overview, draws=True),
     route("GET", "item", _item),
     route("GET", "search", _search),
     route("GET", "flows", _flows),
