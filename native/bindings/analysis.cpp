@@ -72,7 +72,8 @@ nb::class_<Consumer> bind_consumer(nb::module_& module, const char* name) {
 
 void bind_call_tree(nb::module_& module) {
   bind_consumer<CallTree>(module, "CallTree")
-      .def(nb::init<Range, bool, std::string, unsigned>())
+      .def(nb::init<Range, bool, std::string, unsigned, unsigned>())
+      .def("join", &CallTree::join, ReleaseGil())
       .def("set_far_parents",
            [](CallTree& tree, Array<int64_t> children, Array<int64_t> parents) {
              tree.set_far_parents(column(children, children.size()),

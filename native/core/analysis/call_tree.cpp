@@ -15,10 +15,12 @@ void for_each_bit(uint32_t bits, Visit visit) {
 
 }  // namespace
 
-CallTree::CallTree(Range range, bool per_thread, std::string scratch_directory, unsigned threads)
-    : durations(std::move(scratch_directory), threads),
+CallTree::CallTree(Range range, bool per_thread, std::string scratch_directory, unsigned threads,
+                   unsigned shares)
+    : durations(std::move(scratch_directory), threads, shares),
       range_(range),
       per_thread_(per_thread),
+      max_paths_(kMaxPaths / shares),
       reach_(range.start, range.end) {}
 
 void CallTree::set_far_parents(std::span<const int64_t> children,
@@ -63,6 +65,42 @@ bool CallTree::end_pass() {
   return true;
 }
 
+bool CallTree::join(CallTree& later) {
+  max_paths_ = kMaxPaths;
+  std::vector<NodeId> here(later.nodes.size(), kRoot);
+  for (NodeId id = 0; id < here.size(); ++id) {
+    const Node& theirs = later.nodes[id];
+    if (theirs.is_thread) {
+      here[id] = nodes.size();
+      nodes.push_back(theirs);
+      continue;
+    }
+    if (id != kRoot) here[id] = child_of(here[theirs.parent], theirs.name, theirs.site);
+    Node& ours = nodes[here[id]];
+    ours.calls.add(theirs.calls);
+    ours.context += theirs.context;
+    ours.unfinished += theirs.unfinished;
+    ours.thread_time += theirs.thread_time;
+  }
+  const std::vector<int64_t>& times = later.thread_time_by_name;
+  thread_time_by_name.resize(std::max(thread_time_by_name.size(), times.size()));
+  for (size_t name = 0; name < times.size(); ++name) thread_time_by_name[name] += times[name];
+
+  off_cpu.join(later.off_cpu, here), on_cpu.join(later.on_cpu, here);
+  skipped.join(later.skipped, here);
+  const std::vector<std::string> names = later.tag_names();
+  for (size_t theirs = 0; theirs < names.size(); ++theirs) {
+    const uint32_t tag = figure_reader_.tag_of(names[theirs]);
+    if (tag == kMaxTags - 1) return false;
+    if (theirs >= later.tags.size()) continue;
+    if (tag >= tags.size()) tags.resize(tag + 1);
+    tags[tag].total.join(later.tags[theirs].total, here);
+    tags[tag].self.join(later.tags[theirs].self, here);
+  }
+  durations.join(std::move(later.durations), std::move(here));
+  return true;
+}
+
 int64_t CallTree::all_self() const {
   int64_t sum = 0;
   for (const Node& node : nodes) sum += node.calls.self;
@@ -71,7 +109,7 @@ int64_t CallTree::all_self() const {
 
 NodeId CallTree::child_of(NodeId parent, NameId name, int64_t site) {
   return children_.find(parent, name, [&] {
-    if (nodes.size() > kMaxPaths) throw TooManyPaths();
+    if (nodes.size() > max_paths_) throw TooManyPaths();
     nodes.push_back({.parent = parent, .name = name, .site = site});
     return static_cast<NodeId>(nodes.size() - 1);
   });

@@ -43,6 +43,9 @@ struct Tally {
     if (node >= values.size()) values.resize(node + 1);
     values[node] += value;
   }
+  void join(const Tally& other, const std::vector<NodeId>& nodes) {
+    for (size_t node = 0; node < other.values.size(); ++node) add(nodes[node], other.values[node]);
+  }
   int64_t operator[](NodeId node) const { return node < values.size() ? values[node] : 0; }
 };
 
@@ -52,7 +55,9 @@ struct TagTallies {
 
 class CallTree {
  public:
-  CallTree(Range range, bool per_thread, std::string scratch_directory, unsigned threads);
+  // Several trees may each be fed a share of the tracks, and have that share of the limits.
+  CallTree(Range range, bool per_thread, std::string scratch_directory, unsigned threads,
+           unsigned shares);
 
   // With parents on other threads, their paths must be known first. So the spans are fed again for
   // as long as end_pass() returns true.
@@ -61,6 +66,9 @@ class CallTree {
                     std::span<const int64_t> ts, std::span<const int64_t> dur);
   void feed(const Source& source, const SpanRows& rows);
   bool end_pass();
+  // Adds the tree of later tracks, as if they had been fed here. Both have ended their one pass.
+  // False if there are too many tags for that; neither tree is then of use.
+  bool join(CallTree& later);
   // The times that the next pass must read: a region's bodies count wherever they lie.
   std::pair<int64_t, int64_t> reach() const { return reach_; }
 
@@ -107,6 +115,7 @@ class CallTree {
 
   Range range_;
   bool per_thread_;
+  size_t max_paths_;
   SpanWalk<State> walk_;
   ChildIndex children_;
 

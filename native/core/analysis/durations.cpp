@@ -10,6 +10,11 @@ namespace {
 
 constexpr int64_t kValuesAtOnce = 64 << 20;
 
+struct GroupedLog {
+  const DurationLog* log;
+  std::vector<uint32_t> group_of;
+};
+
 // Like nth_element, but with no branch on the values, which makes it three times as fast.
 void select_nth(uint32_t* first, uint32_t* nth, uint32_t* last) {
   auto partition = [&](uint32_t* from, auto goes_left) {
@@ -59,23 +64,11 @@ Spread spread_of(std::span<uint32_t> values, std::span<const int64_t> long_ones)
   return spread;
 }
 
-}  // namespace
-
-void Durations::next_chunk() {
-  used_ = 0;
-  if (chunks_.size() < kChunksInMemory) {
-    return chunks_.push_back(std::make_unique_for_overwrite<Entry[]>(kChunkEntries));
-  }
-  constexpr size_t kBytes = kChunkEntries * sizeof(Entry);
-  file_.write(file_.allocate(kBytes), {reinterpret_cast<char*>(chunks_.back().get()), kBytes});
-  ++spilled_chunks_;
-}
-
 // Appends each duration to its group, if that is one of those from `first` on that have `ends`.
 // Which ones are is too random to predict, so they are picked out first, without a branch.
-void Durations::scatter(std::span<const Entry> entries, const std::vector<uint32_t>& group_of,
-                        uint32_t first, std::span<uint32_t*> ends) {
-  Entry picked[512];
+void scatter(std::span<const DurationLog::Entry> entries, const std::vector<uint32_t>& group_of,
+             uint32_t first, std::span<uint32_t*> ends) {
+  DurationLog::Entry picked[512];
   for (size_t at = 0; at < entries.size(); at += std::size(picked)) {
     size_t count = 0;
     for (auto [node, dur] : entries.subspan(at, std::min(std::size(picked), entries.size() - at))) {
@@ -87,35 +80,54 @@ void Durations::scatter(std::span<const Entry> entries, const std::vector<uint32
   }
 }
 
+}  // namespace
+
+void DurationLog::next_chunk() {
+  used_ = 0;
+  if (chunks_.size() < chunks_in_memory_) {
+    return chunks_.push_back(make_large_array<Entry>(kChunkEntries));
+  }
+  file_.write(file_.allocate(kChunkBytes),
+              {reinterpret_cast<char*>(chunks_.back().get()), kChunkBytes});
+  ++spilled_chunks_;
+}
+
 template <class Visit>
-void Durations::for_each_chunk(Visit visit) const {
+void DurationLog::for_each_chunk(Visit visit) const {
   for (const auto& chunk : chunks_) {
     visit(std::span<const Entry>(chunk.get(), chunk == chunks_.back() ? used_ : kChunkEntries));
   }
   std::vector<Entry> read(spilled_chunks_ ? kChunkEntries : 0);
-  for (size_t i = 0, bytes = kChunkEntries * sizeof(Entry); i < spilled_chunks_; ++i) {
-    file_.read(i * bytes, read.data(), bytes);
+  for (size_t i = 0; i < spilled_chunks_; ++i) {
+    file_.read(i * kChunkBytes, read.data(), kChunkBytes);
     visit(std::span<const Entry>(read));
   }
 }
 
 std::vector<Spread> Durations::spreads(const std::vector<uint32_t>& group_of,
                                        std::vector<int64_t> counts) const {
+  std::vector<GroupedLog> logs{{own_.get(), group_of}};
+  for (const auto& [log, nodes] : joined_) {
+    logs.push_back({log.get(), {}});
+    for (NodeId node : nodes) logs.back().group_of.push_back(group_of[node]);
+  }
+
   std::vector<std::pair<uint32_t, int64_t>> long_ones;
-  for (auto [node, dur] : long_ones_) {
-    if (group_of[node] != kNone)
-      long_ones.emplace_back(group_of[node], dur), --counts[group_of[node]];
+  for (const GroupedLog& each : logs) {
+    for (auto [node, dur] : each.log->long_ones) {
+      const uint32_t group = each.group_of[node];
+      if (group != kNone) long_ones.emplace_back(group, dur), --counts[group];
+    }
   }
   std::ranges::sort(long_ones);
 
   std::vector<Spread> spreads(counts.size());
   auto find_spreads = [&](size_t first, size_t last, int64_t value_count) {
-    auto values = std::make_unique_for_overwrite<uint32_t[]>(value_count);
+    auto values = make_large_array<uint32_t>(value_count);
     std::vector<uint32_t*> ends(last - first, values.get());
     for (size_t i = 1; i < ends.size(); ++i) ends[i] = ends[i - 1] + counts[first + i - 1];
-    if (value_count) {
-      for_each_chunk(
-          [&](std::span<const Entry> entries) { scatter(entries, group_of, first, ends); });
+    for (const GroupedLog& each : std::span(logs).first(value_count ? logs.size() : 0)) {
+      each.log->for_each_chunk([&](auto entries) { scatter(entries, each.group_of, first, ends); });
     }
     std::vector<int64_t> own;
     for (size_t group = first; group < last; ++group) {

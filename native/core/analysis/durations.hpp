@@ -6,6 +6,7 @@
 
 #include "analysis/figures.hpp"
 #include "analysis/span_walk.hpp"
+#include "util/large_array.hpp"
 #include "util/scratch_file.hpp"
 
 namespace traceglass::analysis {
@@ -26,19 +27,53 @@ struct Spread {
   }
 };
 
-// Every duration with its node, so that exact quantiles can be had for any grouping of the nodes.
-// An entry has 8 bytes; past 256 MB they go to a scratch file.
-class Durations {
+// Durations with their nodes, as they came. An entry has 8 bytes; past `memory` they go to a file.
+class DurationLog {
  public:
-  Durations(std::string scratch_directory, unsigned threads)
-      : file_(std::move(scratch_directory)), threads_(threads) {}
+  struct Entry {
+    NodeId node;
+    uint32_t dur;
+  };
+
+  DurationLog(std::string scratch_directory, size_t memory)
+      : chunks_in_memory_(memory / kChunkBytes), file_(std::move(scratch_directory)) {}
 
   void add(NodeId node, int64_t dur) {
     if (dur >= kLong) [[unlikely]]
-      return long_ones_.emplace_back(node, dur), void();
+      return long_ones.emplace_back(node, dur), void();
     if (used_ == kChunkEntries) [[unlikely]]
       next_chunk();
     chunks_.back()[used_++] = {node, static_cast<uint32_t>(dur)};
+  }
+
+  template <class Visit>
+  void for_each_chunk(Visit visit) const;
+
+  std::vector<std::pair<NodeId, int64_t>> long_ones;
+
+ private:
+  static constexpr int64_t kLong = int64_t{1} << 32;
+  static constexpr size_t kChunkEntries = 1 << 18, kChunkBytes = kChunkEntries * sizeof(Entry);
+
+  void next_chunk();
+
+  std::vector<LargeArray<Entry>> chunks_;
+  size_t used_ = kChunkEntries, spilled_chunks_ = 0, chunks_in_memory_;
+  ScratchFile file_;
+};
+
+// Every duration, so that exact quantiles can be had for any grouping of the nodes.
+class Durations {
+ public:
+  // All the `shares` that will be joined keep 256 MB in memory together.
+  Durations(std::string scratch_directory, unsigned threads, unsigned shares = 1)
+      : own_(std::make_unique<DurationLog>(std::move(scratch_directory), (256 << 20) / shares)),
+        threads_(threads) {}
+
+  void add(NodeId node, int64_t dur) { own_->add(node, dur); }
+  // Takes those of another tree, whose nodes are `nodes` here.
+  void join(Durations&& other, std::vector<NodeId> nodes) {
+    joined_.emplace_back(std::move(other.own_), std::move(nodes));
   }
 
   // `group_of` gives each node's group or kNone, and `counts` the durations in each group.
@@ -46,23 +81,8 @@ class Durations {
                               std::vector<int64_t> counts) const;
 
  private:
-  static constexpr int64_t kLong = int64_t{1} << 32;
-  static constexpr size_t kChunkEntries = 1 << 18, kChunksInMemory = 128;
-  struct Entry {
-    NodeId node;
-    uint32_t dur;
-  };
-
-  void next_chunk();
-  static void scatter(std::span<const Entry> entries, const std::vector<uint32_t>& group_of,
-                      uint32_t first, std::span<uint32_t*> ends);
-  template <class Visit>
-  void for_each_chunk(Visit visit) const;
-
-  std::vector<std::unique_ptr<Entry[]>> chunks_;
-  size_t used_ = kChunkEntries, spilled_chunks_ = 0;
-  std::vector<std::pair<NodeId, int64_t>> long_ones_;
-  ScratchFile file_;
+  std::unique_ptr<DurationLog> own_;
+  std::vector<std::pair<std::unique_ptr<DurationLog>, std::vector<NodeId>>> joined_;
   unsigned threads_;
 };
 

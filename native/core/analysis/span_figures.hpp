@@ -21,10 +21,9 @@ class SpanFigureReader {
   // Valid until the next call.
   const SpanFigures& read(std::string_view args);
   std::vector<std::string> tag_names() const;
-
- private:
   uint32_t tag_of(std::string_view name);
 
+ private:
   SpanFigures figures_;
   std::vector<std::string> tags_;
   bool has_more_tags_ = false;

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from collections.abc import Set as AbstractSet
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, TypedDict
 
@@ -92,7 +93,7 @@ def make_scope(
 
 
 def tracks_with(timeline: Timeline, scope: Scope, table: str) -> list[Track]:
-    chosen = timeline.tracks_in(table)
+    chosen: AbstractSet[int] = timeline.rows_in(table).keys()
     if scope.tracks is not None:
         chosen = chosen & scope.tracks
     return [track for track in timeline.tracks if track.id in chosen] if chosen else []

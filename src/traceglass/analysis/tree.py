@@ -1,6 +1,5 @@
 """The call tree: top-down, bottom-up or flat, of spans or of stack samples."""
 
-import tempfile
 import weakref
 from dataclasses import replace
 from functools import partial
@@ -13,18 +12,14 @@ from numpy.typing import NDArray
 from traceglass import _native
 from traceglass.analysis import columns
 from traceglass.analysis.heaviest import heaviest, weights_by_name
-from traceglass.analysis.names import Names, whole_table
+from traceglass.analysis.names import Names
 from traceglass.analysis.recent import Recent
 from traceglass.analysis.scanning import (
-    SourceScan,
-    feed_spans,
     names_of,
-    native_range,
-    source_scans,
 )
 from traceglass.analysis.scope import Scope, track_condition, tracks_with, working_tracks
+from traceglass.analysis.tree_pass import tree_of_samples, tree_of_spans
 from traceglass.model.errors import UsageError
-from traceglass.store.arrays import to_numpy
 from traceglass.store.timeline import Timeline
 
 Mode = Literal["top-down", "bottom-up", "flat"]
@@ -32,7 +27,6 @@ Mode = Literal["top-down", "bottom-up", "flat"]
 _NO_LIMIT = 2**62
 _MOST_NAMES = _native.MAX_PATHS
 _KEPT_NAMES = 50_000
-_SWITCHES = ("track_id", "ts", "dur")
 _TALLIES = ("on_cpu", "off_cpu", "skipped", "tag")
 
 
@@ -87,58 +81,18 @@ class CallTree:
     ) -> None:
         self.names: Names = names_of(timeline)
         self.of_samples = of_samples
-        self.native = _native.CallTree(
-            native_range(scope), per_thread, tempfile.gettempdir(), timeline.threads
-        )
         self._kept = None if of_samples else _kept_names(timeline, scope, favoured)
         self._timeline, self._scope, self._per_thread = weakref.ref(timeline), scope, per_thread
         try:
-            if of_samples:
-                self._add_samples(source_scans(timeline, tracks_with(timeline, scope, "samples")))
-            else:
-                scans = source_scans(timeline, working_tracks(timeline, scope), self._kept)
-                self._add_spans(scans, per_thread)
+            self.native = (
+                tree_of_samples(timeline, scope, per_thread)
+                if of_samples
+                else tree_of_spans(timeline, scope, per_thread, self._kept)
+            )
         except _native.TooManyPaths as error:
             raise TooManyPathsError(
                 f"the call tree would have {error}. Select a time range or fewer tracks"
             ) from None
-
-    def _add_spans(self, scans: list[SourceScan], per_thread: bool) -> None:
-        if not per_thread:
-            self._add_far_parents(scans)
-        for scan in scans:
-            switches = scan.source.tables.get("context_switches")
-            if switches and "dur" in switches.column_names:
-                for batch in scan.rows("context_switches", _SWITCHES):
-                    with scan.checking():
-                        self.native.add_switches(scan.native, *(batch[name] for name in _SWITCHES))
-        feed_spans(self.native, scans, with_figures=True)
-
-    def _add_far_parents(self, scans: list[SourceScan]) -> None:
-        tables = [
-            (rows, scan.id_base)
-            for scan in scans
-            if (rows := whole_table(scan.source, "parents", ["id", "parent_id"]))
-        ]
-        if tables:
-            children, parents = (
-                np.concatenate([to_numpy(rows[name]) + base for rows, base in tables])
-                for name in ("id", "parent_id")
-            )
-            order = np.argsort(children, kind="stable")
-            self.native.set_far_parents(children[order], parents[order])
-
-    def _add_samples(self, scans: list[SourceScan]) -> None:
-        for scan in scans:
-            if stacks := whole_table(scan.source, "stacks", ["parent_id", "site"]):
-                # The empty stack, number 0, has no row.
-                self.native.set_stacks(*(np.insert(to_numpy(c), 0, 0) for c in stacks.columns))
-                for batch in scan.rows(
-                    "samples", ("track_id", "ts", "stack"), *self.native.reach()
-                ):
-                    with scan.checking():
-                        self.native.feed_samples(scan.native, *batch.values())
-        self.native.end_samples()
 
     def view(
         self,

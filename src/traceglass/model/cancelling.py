@@ -1,11 +1,14 @@
 """Stopping work that nobody waits for, without passing a handle through every function."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import TypeVar
 
 from traceglass.model.errors import QueryError
+
+_Result = TypeVar("_Result")
 
 
 class Cancellation:
@@ -51,3 +54,23 @@ def stopped_by(stop: Callable[[], None]) -> Iterator[None]:
     finally:
         with cancellation._lock:
             cancellation._stops.remove(stop)
+
+
+def side_by_side(jobs: Sequence[Callable[[], _Result]]) -> list[_Result]:
+    """Runs each on a thread of its own. All are cancelled if the caller is, or if one fails."""
+    from concurrent.futures import ThreadPoolExecutor, as_completed  # late: it loads logging
+
+    cancellation = Cancellation()
+
+    def run(job: Callable[[], _Result]) -> _Result:
+        with cancellation.covering():
+            return job()
+
+    with stopped_by(cancellation.cancel), ThreadPoolExecutor(len(jobs)) as pool:
+        futures = [pool.submit(run, job) for job in jobs]
+        try:
+            for future in as_completed(futures):
+                future.result()
+        finally:
+            cancellation.cancel()
+    return [future.result() for future in futures]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from traceglass.store.database import Database
     from traceglass.store.tiles import Tiles
 
-_ROOT_TRACK = TILE_ROOTS.column_names.index("track_id")
+_ROOT_TRACK, _ROOT_ROWS = map(TILE_ROOTS.column_names.index, ("track_id", "count"))
 
 
 def _moved(source: Source, nanoseconds: int) -> Source:
@@ -107,7 +108,7 @@ class Timeline:
         self.threads = threads
         self.generation = generation
         self.is_growing = is_growing
-        self._tracks_in: dict[str, set[int]] = {}
+        self._rows_in: dict[str, Counter[int]] = {}
         self.sources, self.notes = _line_up(sources)
         self.offsets = _apply_offsets(self.sources, selection.offsets)
         """How far the user has moved each source."""
@@ -141,20 +142,21 @@ class Timeline:
             return self.all_tracks
         return with_ancestors(self.all_tracks, self.selected_tracks)
 
-    def tracks_in(self, table: str) -> set[int]:
-        """The selected tracks that have rows in a table that is drawn."""
-        if table not in self._tracks_in:
-            found = {
-                source_id * TRACK_ID_STEP + root[_ROOT_TRACK]
-                for source_id, source in enumerate(self.sources)
-                for segment in source.segments
-                if segment.rows.get(table)
-                for root in self.files.small_table(segment, TILE_ROOTS)
-                if root[0] == table
-            }
-            selected = self.selected_tracks
-            self._tracks_in[table] = found if selected is None else found & selected
-        return self._tracks_in[table]
+    def rows_in(self, table: str) -> Counter[int]:
+        """By selected track, for a table that is drawn. A row counts once for each layer."""
+        if table not in self._rows_in:
+            found: Counter[int] = Counter()
+            for source_id, source in enumerate(self.sources):
+                for segment in (each for each in source.segments if each.rows.get(table)):
+                    for root in self.files.small_table(segment, TILE_ROOTS):
+                        track = source_id * TRACK_ID_STEP + root[_ROOT_TRACK]
+                        if root[0] == table and self._is_selected(track):
+                            found[track] += root[_ROOT_ROWS]
+            self._rows_in[table] = found
+        return self._rows_in[table]
+
+    def _is_selected(self, track: int) -> bool:
+        return self.selected_tracks is None or track in self.selected_tracks
 
     @cached_property
     def diagnostics(self) -> list[Diagnostic]:
