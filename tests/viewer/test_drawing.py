@@ -28,8 +28,8 @@ def test_a_span_has_its_name_written_on_it_and_keeps_its_colour(view):
     last = viewer.page.locator(".track", has_text="7").bounding_box()
     coloured = viewer.x(0.35), last["y"] + 10
     assert viewer.pixels(*coloured) != first
-    viewer.page.keyboard.press("?")
-    viewer.page.get_by_label("Ignore the trace's own colours").check()
+    viewer.page.keyboard.press("Control+,")
+    viewer.button("Colour-blind-safe").click()
     viewer.page.keyboard.press("Escape")
     assert viewer.pixels(*coloured) == first
 

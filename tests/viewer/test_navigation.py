@@ -28,7 +28,8 @@ def test_the_wheel_zooms_about_the_pointer_and_a_drag_pans(view):
 def test_the_wheel_can_be_made_to_scroll(view):
     viewer = view(APP)
     viewer.page.keyboard.press("?")
-    viewer.page.get_by_role("dialog").get_by_label("Scroll with the wheel").check()
+    viewer.page.get_by_role("dialog").get_by_role("button", name="Settings").click()
+    viewer.button("Scrolls").click()
     viewer.page.keyboard.press("Escape")
     viewer.hover(viewer.middle(), 400)
     viewer.wheel(0, -240)

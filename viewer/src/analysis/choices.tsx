@@ -1,5 +1,6 @@
 /** The choices that several of the analyses' panels share. */
 import { Check, type Description, type State, useViewer } from "../kit";
+import { inHex } from "../state/tree";
 
 export const hasCalls = ({ counts }: Description) => !!(counts.spans || counts.samples);
 
@@ -29,6 +30,14 @@ export function CallChoices({ hasSamples = false }: { hasSamples?: boolean }) {
       )}
     </>
   );
+}
+
+/** The server writes a thread as its name and its decimal id. */
+export function threadLabel({ hexThreadIds, trace }: State, label: string): string {
+  if (!hexThreadIds.value) return label;
+  const isTid = (id: string) =>
+    trace.value.tracks.some(({ kind, tid }) => kind === "thread" && tid === id);
+  return label.replace(/(?<= )-?\d+$/, (id) => (isTid(id) ? inHex(id) : id));
 }
 
 export const whyNoCalls = ({ area }: State) =>

@@ -3,6 +3,7 @@ import { useViewer, type Viewer, ViewerContext } from "../ui/context";
 import { Drawer } from "./Drawer";
 import { Help } from "./Help";
 import { Palette } from "./Palette";
+import { Settings } from "./Settings";
 import { Status } from "./Status";
 import { Timeline } from "./Timeline";
 import { Toolbar } from "./Toolbar";
@@ -26,11 +27,14 @@ function Announcement() {
   );
 }
 
+const DIALOGS = { help: Help, commands: Palette, settings: Settings };
+
 function Dialogs() {
   const { dialog } = useViewer().state;
   const shown = dialog.value;
   const close = () => dialog.value === shown && (dialog.value = null);
-  return shown && (shown === "help" ? <Help onClose={close} /> : <Palette onClose={close} />);
+  const Shown = shown && DIALOGS[shown];
+  return Shown && <Shown onClose={close} />;
 }
 
 export function App(viewer: Viewer) {

@@ -1,6 +1,5 @@
 import { groupBy } from "../state/tree";
 import { useViewer } from "../ui/context";
-import { Check } from "../ui/controls";
 import { Dialog } from "../ui/popups";
 
 const KEY_NAMES: Partial<Record<string, string>> = {
@@ -73,16 +72,12 @@ export function Help({ onClose }: { onClose: () => void }) {
           </section>
         ))}
       </div>
-      <Check
-        label="Scroll with the wheel instead of zooming (suits a trackpad)"
-        value={!state.wheelZooms.value}
-        onChange={(scrolls) => (state.wheelZooms.value = !scrolls)}
-      />
-      <Check
-        label="Ignore the trace's own colours, and use only the colour-blind-safe palette"
-        value={!state.ownColors.value}
-        onChange={(ignores) => (state.ownColors.value = !ignores)}
-      />
+      <p class="muted">
+        <button class="link" onClick={() => (state.dialog.value = "settings")}>
+          Settings
+        </button>{" "}
+        can make the wheel scroll, which suits a trackpad, and use only colour-blind-safe colours.
+      </p>
     </Dialog>
   );
 }

@@ -1,6 +1,7 @@
 import { useComputed } from "@preact/signals";
 import { fitSelection, goToMarkers, highlightName, selectArea } from "../state/actions";
 import { unitsOffered } from "../state/commands";
+import { leftOut } from "../state/drawing-less";
 import { formatDuration, formatExact, formatTime, plural } from "../time/format";
 import { useViewer } from "../ui/context";
 import { IconButton, Swatch } from "../ui/controls";
@@ -83,6 +84,17 @@ function NameChip() {
   );
 }
 
+function DrawingLess() {
+  const { state } = useViewer();
+  const parts = leftOut(state);
+  if (parts.length === 0) return null;
+  return (
+    <button class="link name" title="Settings" onClick={() => (state.dialog.value = "settings")}>
+      Not drawn: {parts.join(", ")}
+    </button>
+  );
+}
+
 /** The line under the tracks: what is chosen, and so what the panels show. */
 export function Status() {
   const { state } = useViewer();
@@ -98,6 +110,7 @@ export function Status() {
         The panels show the whole trace. Shift+drag on the tracks selects a part.
       </span>
       <span class="activity" />
+      <DrawingLess />
       <span class="in-view muted">{inView}</span>
       <Menu label="Unit of time" text={unit === "auto" ? "Unit" : unit}>
         {unitsOffered(state).map((name) => (

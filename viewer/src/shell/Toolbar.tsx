@@ -144,6 +144,11 @@ export function Toolbar() {
           label="All commands"
           onClick={() => (state.dialog.value = "commands")}
         />
+        <IconButton
+          icon="settings"
+          label="Settings"
+          onClick={() => (state.dialog.value = "settings")}
+        />
         <IconButton icon="help" label="Help" onClick={() => (state.dialog.value = "help")} />
       </div>
     </header>

@@ -7,7 +7,7 @@ import type { Tip } from "../state/feature";
 import { type Entry, HEADER_HEIGHT, isHeading, MORE_HEIGHT } from "../state/layout";
 import type { Point, State } from "../state/state";
 import * as tracks from "../state/track-actions";
-import { type Node, pathOf } from "../state/tree";
+import { inHex, type Node, pathOf } from "../state/tree";
 import { formatDuration, plural } from "../time/format";
 import { clamp } from "../time/viewport";
 import { drag } from "../timeline/drag";
@@ -41,8 +41,10 @@ function definitionOf(node: Node): Tip {
     kind === "spans" && name !== "spans" ? plural(count, name, name) : plural(count, NOUNS[kind]),
   );
   const tid = node.track?.kind === "thread" && node.track.tid;
-  const inHex = tid && !tid.startsWith("-") && `tid 0x${BigInt(tid).toString(16)}`;
-  const facts = [node.track?.kind, inHex, node.track?.unit, ...counts].filter(Boolean).join(" · ");
+  const bothWays = tid && `tid ${tid} (${inHex(tid)})`;
+  const facts = [node.track?.kind, bothWays, node.track?.unit, ...counts]
+    .filter(Boolean)
+    .join(" · ");
   const isNew = definition && !node.name.includes(definition);
   return { title, lines: [isNew ? definition : "", facts] };
 }

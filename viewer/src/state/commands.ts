@@ -3,6 +3,7 @@ import { UNIT_NAMES } from "../time/units";
 import { rangeOf } from "../time/viewport";
 import { timeUnderPointer } from "../timeline/hit";
 import * as act from "./actions";
+import { drawEverything } from "./drawing-less";
 import type { Command } from "./feature";
 import type { Search } from "./search";
 import type { State } from "./state";
@@ -100,11 +101,15 @@ function arranging(state: State): Command[] {
     { title: "Enlarge or shrink the panel", key: "z", run: () => act.togglePanelSize(state) },
     { title: "Hide or show the panel", key: "shift+z", run: flip(state.panelOpen) },
     { title: "Show or hide flows", run: flip(state.showFlows) },
+    { title: "Show or hide labels", run: flip(state.showLabels) },
+    { title: "Draw everything", run: () => drawEverything(state) },
+    { title: "Decimal or hexadecimal thread ids", run: flip(state.hexThreadIds) },
     { title: "Use or ignore the trace's own colours", run: flip(state.ownColors) },
     {
       title: "Switch between the light and dark themes",
       run: () => (state.theme.value = state.theme.value === "dark" ? "light" : "dark"),
     },
+    { title: "Settings", key: "mod+,", run: () => (state.dialog.value = "settings") },
     { title: "All commands", key: "mod+k", run: () => (state.dialog.value = "commands") },
     { title: "Help", key: "?", run: () => (state.dialog.value = "help") },
   ]);

@@ -59,6 +59,8 @@ export interface LayoutOptions {
   pinned?: readonly number[];
   ranks?: ReadonlyMap<number, number>;
   heights?: ReadonlyMap<number, number>;
+  /** Takes the place of the usual cap on rows, unless it is 0. */
+  depthLimit?: number;
 }
 
 export const isHeading = ({ node, lanes, extras }: Entry) =>
@@ -104,7 +106,8 @@ function placeEntry(node: Node, top: number, folded: boolean, cap: number, optio
   const { track } = node;
   const size = sizeFor(node, options.heights?.get(node.id));
   const lifted = size.rows === undefined && options.uncapped.has(node.id);
-  const [most, slack] = size.rows === undefined ? [cap, ROW_CAP_SLACK] : [size.rows, 0];
+  const chosen = size.rows ?? Math.floor(options.depthLimit ?? 0);
+  const [most, slack] = chosen > 0 ? [chosen, 0] : [cap, ROW_CAP_SLACK];
   let y = top + PADDING;
   const extras = node.extras.map((extra) => {
     const height = track ? extra.height : (size.plot ?? extra.height);

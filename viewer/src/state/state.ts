@@ -70,6 +70,18 @@ export function createState(source: DataSource, first: Description) {
   const announcement = signal("");
   const problem = signal<string | null>(null);
 
+  const hexThreadIds = preference("hex-thread-ids", false);
+  const drawing = {
+    /** The rows that a track starts with; 0 leaves it to the layout. */
+    depthLimit: preference("depth-limit", 0),
+    /** Spans narrower than this many pixels are not drawn. */
+    narrowestSpan: preference("narrowest-span", 0),
+    showLabels: preference("labels", true),
+    showInstants: preference("instants", true),
+    showSwitches: preference("switches", true),
+    showFlows: preference("flows", true),
+  };
+
   const installed = signal<Feature[]>([]);
   const applicable = computed(() =>
     installed.value.filter((feature) => feature.applies?.(trace.value) ?? true),
@@ -91,6 +103,7 @@ export function createState(source: DataSource, first: Description) {
       trace.value,
       features.value.flatMap((feature) => feature.tracks?.() ?? []),
       (track) => features.value.some((feature) => feature.hidesTrack?.(track)),
+      { hexThreadIds: hexThreadIds.value, showInstants: drawing.showInstants.value },
     ),
   );
   const layout = computed(() =>
@@ -101,6 +114,7 @@ export function createState(source: DataSource, first: Description) {
       pinned: pinned.value,
       ranks: ranks.value,
       heights: heights.value,
+      depthLimit: drawing.depthLimit.value,
     }),
   );
   const maxScroll = computed(() => Math.max(0, layout.value.height - height.value));
@@ -165,12 +179,13 @@ export function createState(source: DataSource, first: Description) {
     panel: keep("panel", "summary"),
     panelOpen: signal(true),
     panelEnlarged: signal(false),
-    dialog: signal<"help" | "commands" | null>(null),
+    dialog: signal<"help" | "commands" | "settings" | null>(null),
     following: signal(first.live && !first.window),
 
     // Choices that outlast the page.
     theme: themePreference(),
-    showFlows: preference("flows", true),
+    hexThreadIds,
+    ...drawing,
     ownColors,
     wheelZooms: preference("wheel-zooms", true),
     panelHeight: preference("panel-height", Math.min(420, Math.round(innerHeight * 0.33))),
@@ -213,6 +228,8 @@ export function createState(source: DataSource, first: Description) {
       if (dragging.value) return scope;
       return (scope = area.value ? { ...area.value, tracks: area.value.tracks ?? undefined } : {});
     }),
+    /** Changes when a file is moved in time, but not with each step of a growing trace. */
+    placement: computed(() => (trace.value.live ? 0 : trace.value.generation)),
     tree,
     layout,
     maxScroll,

@@ -43,8 +43,12 @@ export function groupBy<Key, Value>(values: Value[], keyOf: (value: Value) => Ke
   return groups;
 }
 
-function naming(track: Track): { name: string; detail: string } {
-  const number = track.kind === "process" ? track.pid : track.kind === "thread" ? track.tid : null;
+/** A negative id is read as the unsigned one of the same 64 bits. */
+export const inHex = (id: string) => `0x${BigInt.asUintN(64, BigInt(id)).toString(16)}`;
+
+function naming(track: Track, hexThreadIds: boolean): { name: string; detail: string } {
+  const tid = track.tid !== null && hexThreadIds ? inHex(track.tid) : track.tid;
+  const number = track.kind === "process" ? track.pid : track.kind === "thread" ? tid : null;
   if (track.name) {
     const isInName = number === null || track.name.split(/[^\w-]/).includes(number);
     return { name: track.name, detail: isInName ? "" : number };
@@ -63,6 +67,7 @@ export function buildTree(
   { tracks, sources }: Pick<Description, "tracks" | "sources">,
   extras: ExtraTrack[] = [],
   isHidden: (track: Track) => boolean = () => false,
+  { hexThreadIds = false, showInstants = true } = {},
 ): Tree {
   const byId = new Map<number, Node>();
   const add = (node: Pick<Node, "id" | "parent" | "name"> & Partial<Node>): Node => {
@@ -105,10 +110,11 @@ export function buildTree(
   addExtras(null);
   for (const track of headed ? tracks.toSorted((a, b) => a.source_id - b.source_id) : tracks) {
     const parent = byId.get(track.parent_id ?? NaN) ?? heading(track.source_id);
-    const node = add({ id: track.id, parent, track, ...naming(track) });
+    const node = add({ id: track.id, parent, track, ...naming(track, hexThreadIds) });
     if (isHidden(track)) continue;
     node.layers = track.layers
       .filter((layer) => layer.count > 0 && KIND_ORDER.includes(layer.kind))
+      .filter((layer) => showInstants || layer.kind !== "instants")
       .sort(inDrawingOrder);
     addExtras(node);
   }

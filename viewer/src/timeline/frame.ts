@@ -31,6 +31,7 @@ export class Frame {
   readonly revision: number;
 
   private readonly fixedHeight: number;
+  private readonly narrowestSpan: number;
 
   /** The scene is drawn in two passes, each with only some of the entries. */
   constructor(
@@ -38,6 +39,7 @@ export class Frame {
     readonly entries: Entry[] = state.visibleEntries.value,
   ) {
     this.fixedHeight = state.fixedHeight.value;
+    this.narrowestSpan = state.narrowestSpan.value;
     const view = state.view.value;
     const trace = state.trace.value;
     this.revision = state.tiles.revision.value;
@@ -111,6 +113,13 @@ export class Frame {
     const last = slices.at(-1);
     if (last && last.right > this.xOf(this.state.trace.value.end)) last.right = Infinity;
     return slices;
+  }
+
+  /** Whether the settings leave out a mark of spans. Merged ones are each under a bucket long. */
+  isTooNarrow(tile: Tile, mark: number): boolean {
+    if (this.narrowestSpan <= 0) return false;
+    const width = (tile.end(mark) - tile.start(mark)) * this.scale;
+    return tile.count(mark) > 1 || width < this.narrowestSpan;
   }
 
   /** Calls `visit` once for each mark on a row that touches the screen, from left to right. */

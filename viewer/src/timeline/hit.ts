@@ -28,6 +28,7 @@ function markAt(frame: Frame, lane: Lane, row: number, x: number): Found | null 
   let nearest: Found | null = null;
   let least = REACH;
   frame.eachMark(frame.slices(lane, row), row, (tile, record, left, right) => {
+    if (lane.layer.kind === "spans" && frame.isTooNarrow(tile, record)) return;
     const distance = Math.max(left - x, x - Math.max(right, left + 1), 0);
     // Of two under the pointer, the later is drawn on top.
     if (distance <= least) [nearest, least] = [{ tile, record, left, right }, distance];

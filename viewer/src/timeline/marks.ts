@@ -47,6 +47,7 @@ export class MarkPainter {
     private readonly raster: Raster,
     private readonly colors: Colors,
     private readonly emphasisOf: ((name: string) => Emphasis) | null,
+    private readonly showLabels: boolean,
   ) {}
 
   add(entry: Entry, lane: Lane): void {
@@ -91,6 +92,7 @@ export class MarkPainter {
     let paintedTo = -Infinity;
     let solidTo = -Infinity;
     this.frame.eachMark(slices, row, (tile, mark, from, to) => {
+      if (this.frame.isTooNarrow(tile, mark)) return;
       const look = this.look(tile.label(mark));
       if (look.emphasis === "hidden") return;
       const left = Math.max(from, -1);
@@ -111,7 +113,7 @@ export class MarkPainter {
       if (!exact || right - left < HATCH_SPACING) return;
       const bar = { tile, mark, left, right, y, height };
       if (tile.unfinished(mark)) this.unfinished.push(bar);
-      if (right - left >= MIN_LABEL_WIDTH) this.labelled.push(bar);
+      if (this.showLabels && right - left >= MIN_LABEL_WIDTH) this.labelled.push(bar);
     });
   }
 
@@ -189,7 +191,7 @@ export class MarkPainter {
     ctx.fillStyle = cssColor(rgbOf(label, this.colors.theme));
     ctx.fill();
     const room = next - x - 4 * DIAMOND_RADIUS;
-    if (room < 2 * MIN_LABEL_WIDTH) return;
+    if (!this.showLabels || room < 2 * MIN_LABEL_WIDTH) return;
     const more = tile.count(mark) > 1 ? ` +${tile.count(mark) - 1}` : "";
     ctx.fillStyle = this.colors.muted;
     ctx.fillText(fitText(ctx, label.name + more, room).text, x + DIAMOND_RADIUS + 3, middle + 3.5);

@@ -47,7 +47,14 @@ function drawEntries(sheet: Sheet, frame: Frame, state: State, raster: Raster): 
   const colors = colorsOf(state.theme.value);
   drawBackdrop(sheet, frame, state);
   raster.begin(Math.max(sheet.ctx.canvas.width, 1), Math.ceil(sheet.height / LOWEST_ROW) + 2);
-  const marks = new MarkPainter(sheet, frame, raster, colors, emphasisOf(state));
+  const marks = new MarkPainter(
+    sheet,
+    frame,
+    raster,
+    colors,
+    emphasisOf(state),
+    state.showLabels.value,
+  );
   for (const entry of frame.entries) {
     for (const lane of entry.lanes) {
       if (lane.layer.kind !== "values") marks.add(entry, lane);

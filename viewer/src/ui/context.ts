@@ -75,7 +75,8 @@ export function useRoute<Reply>(route: string, given: Parameters | null): Loaded
   const behind = generation !== newest && active && !loaded.busy;
   useEffect(() => {
     if (!behind) return;
-    const timer = setTimeout(() => setGeneration(state.trace.value.generation), LIVE_REFRESH_MS);
+    const delay = state.trace.value.live ? LIVE_REFRESH_MS : 0;
+    const timer = setTimeout(() => setGeneration(state.trace.value.generation), delay);
     return () => clearTimeout(timer);
   }, [behind, generation]);
   return given === null ? { busy: false } : loaded;

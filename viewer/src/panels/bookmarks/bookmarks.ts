@@ -14,7 +14,7 @@ export function createBookmarks(state: State) {
   const hasInstants = computed(() => Boolean(state.trace.value.counts.events));
 
   keepLoaded(state, "bookmarks", () =>
-    hasInstants.value
+    hasInstants.value && state.placement.value >= 0
       ? async (abort) => {
           const reply = await state.source.call<{ bookmarks: Bookmark[] }>("bookmarks", {}, abort);
           fromFile.value = reply.bookmarks.map((each) => ({ ...each, fromFile: true }));

@@ -1,5 +1,5 @@
 import type { Signal } from "@preact/signals";
-import { frameChoices, frameParameters, stripBounds } from "../../analysis/choices";
+import { frameChoices, frameParameters, stripBounds, threadLabel } from "../../analysis/choices";
 import { chosenFrame, FrameList } from "../../analysis/FrameList";
 import { type FrameRow, type FramesReply, useRows } from "../../analysis/replies";
 import {
@@ -137,7 +137,7 @@ export function Frames({ strip }: { strip: { isShown(): boolean; toggle(): void 
         )}
         {found && (
           <span class="muted name">
-            {plural(found.count, "frame")}: {found.source}, on {found.thread}
+            {plural(found.count, "frame")}: {found.source}, on {threadLabel(state, found.thread)}
             {found.is_guess && " (a guess)"}
           </span>
         )}

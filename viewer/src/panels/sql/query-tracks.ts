@@ -23,10 +23,13 @@ export function queryTracks(state: State): Pick<Feature, "tracks" | "busy"> {
   const queries = queriesOf(state);
   const results = signal<ReadonlyMap<string, QueryMarks | string>>(new Map());
 
+  let placed = state.placement.peek();
   keepLoaded(state, "query", () => {
-    const wanted = queries.value;
+    const [wanted, placement] = [queries.value, state.placement.value];
     return async (abort) => {
-      results.value = new Map([...results.value].filter(([sql]) => wanted.includes(sql)));
+      const current = placement === placed ? [...results.value] : [];
+      results.value = new Map(current.filter(([sql]) => wanted.includes(sql)));
+      placed = placement;
       for (const sql of wanted.filter((each) => !results.value.has(each))) {
         const result = await state.source
           .query(sql, ROW_LIMIT, abort)

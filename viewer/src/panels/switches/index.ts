@@ -106,7 +106,7 @@ export default function (state: State): Feature {
   return {
     applies,
     needs: ["switches"],
-    tracks: () => threads.value.map(laneOf),
+    tracks: () => (state.showSwitches.value ? threads.value.map(laneOf) : []),
     busy: () => wanted.value !== null && wanted.value.key !== loaded.value?.key,
   };
 }
