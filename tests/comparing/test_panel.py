@@ -52,3 +52,21 @@ def work_the_panel(viewer):
     expect(page.locator(".compare-picked [aria-busy=true]")).to_have_count(0)
     chart.press("ArrowRight")
     expect(viewer.tooltip).to_contain_text("new: 0 calls")
+
+    def area(start, end):
+        y = viewer.box(".axis")["y"] + 10
+        viewer.drag((viewer.x(start), y), (viewer.x(end), y))
+
+    area(0.99, 1)
+    expect(viewer.panel).to_contain_text("has nothing at that time from its start")
+    viewer.button("Clear the area").click()
+    expect(viewer.panel).to_contain_text("1 slower")
+    viewer.button("Choose columns").click()
+    page.get_by_role("menuitemcheckbox", name="New calls").click()
+    page.keyboard.press("Escape")
+    calls = viewer.rows().filter(has_text="Physics").get_by_role("gridcell").last
+    in_all = int(calls.inner_text())
+    area(0.1, 0.35)
+    expect(viewer.panel).to_contain_text("the same time from each run’s start")
+    expect(calls).not_to_have_text(str(in_all))
+    assert abs(int(calls.inner_text()) - in_all / 4) <= 2

@@ -1,7 +1,7 @@
 import json
 
 from playwright.sync_api import expect
-from support import span
+from support import event, span
 
 from .contrast import TEXT_CONTRASTS
 from .events import APP, threads
@@ -97,6 +97,35 @@ def test_damage_raises_a_badge_and_all_text_has_contrast_in_both_themes(view):
             ratios = dict(viewer.page.evaluate(TEXT_CONTRASTS))
             assert "Summary" in ratios
             assert {text: r for text, r in ratios.items() if r < 4.5} == {}, (theme, title)
+
+
+def test_diagnostics_follow_the_area_as_far_as_they_have_a_time(view):
+    viewer = view(json.dumps([*APP, event("B", "stuck", 650, tid=2), span("cut", 0, 1)])[:-20])
+    viewer.open_panel("Diagnostics")
+    listed = viewer.page.get_by_role("grid", name="Diagnostics").get_by_role("row")
+    places = viewer.page.get_by_role("grid", name="Places of damage")
+    expect(places).to_contain_text("650.000 µsstuck never ended")
+
+    def area(start, end, track):
+        viewer.drag((viewer.x(start), viewer.y(track)), (viewer.x(end), viewer.y(track)), "right")
+
+    for start, end, track in ((0.1, 0.45, "worker"), (0.65, 0.95, "main")):
+        area(0.7, 0.9, "worker")
+        expect(listed.filter(has_text="unfinished_spans")).to_contain_text("1 place")
+        area(start, end, track)
+        expect(viewer.panel).to_contain_text("1 more lies outside the area")
+        expect(listed.filter(has_text="unfinished_spans")).to_have_count(0)
+        expect(listed.filter(has_text="cut_off")).to_contain_text("has no time")
+        expect(places).to_contain_text("no lost data and no unfinished span")
+    viewer.button("Clear the area").click()
+    places.get_by_text("stuck never ended").click()
+    expect(viewer.title).to_have_text("stuck")
+
+
+def test_the_summary_counts_recursion_once(view):
+    viewer = view([span("walk", 0, 400), span("visit", 50, 300), span("walk", 100, 200)])
+    cells = viewer.rows().first.get_by_role("gridcell")
+    expect(cells).to_have_text(["walk", "75.0%", "300 µs", "400 µs", "2"])
 
 
 def test_names_stay_text(view):

@@ -23,7 +23,7 @@ _HARMLESS = frozenset(
     }
 )
 # The table `losses` says when and where these happened.
-_LOCATED = frozenset(
+LOCATED = frozenset(
     {"end_lost", "lost_events", "lost_packets", "missing_records", "records_dropped"}
 )
 
@@ -54,7 +54,7 @@ def losses_in(timeline: Timeline) -> dict[str, str]:
     if any(has_losses) and (gaps := _gaps(timeline)):
         found["losses"] = f"The tracer dropped data in {gaps:,} place{'s' * (gaps != 1)}"
     for each in timeline.diagnostics:
-        is_located = each.code in _LOCATED and has_losses[each.source_id]
+        is_located = each.code in LOCATED and has_losses[each.source_id]
         if each.severity != "info" and each.code not in _HARMLESS and not is_located:
             found.setdefault(each.code, each.message)
     return found

@@ -30,6 +30,7 @@ from traceglass.analysis.comparing.verdicts import (
     shift_between,
 )
 from traceglass.analysis.lost_data import losses_in
+from traceglass.analysis.scope import Scope, make_scope
 from traceglass.analysis.timings import has_pipeline
 from traceglass.model.errors import UsageError
 from traceglass.store.timeline import Timeline
@@ -42,6 +43,12 @@ _USUAL_THRESHOLD = 0.05
 class Run(NamedTuple):
     name: str
     timeline: Timeline
+    strict: bool = False
+    """Whether calls that cross the edges of its selection are left out."""
+
+    @property
+    def scope(self) -> Scope:
+        return make_scope(self.timeline, strict=self.strict)
 
 
 @dataclass(frozen=True)
@@ -153,7 +160,9 @@ def compare(
         read = [
             [
                 reader.read(
-                    run.timeline, sliced=counted != "cycles" and (has_few_runs or len(runs) == 1)
+                    run.timeline,
+                    run.scope,
+                    sliced=counted != "cycles" and (has_few_runs or len(runs) == 1),
                 )
                 for run in runs
             ]

@@ -41,5 +41,5 @@ def in_cycles(timeline: Timeline, scope: Scope) -> Iterator[tuple[Timeline, Scop
         own = (t.id for t in timeline.tracks if t.source_id == source_id and scope.has(t))
         yield (
             Timeline([counting], Selection(), timeline.files, threads=timeline.threads),
-            Scope(start, end, frozenset(track % TRACK_ID_STEP for track in own)),
+            Scope(start, end, frozenset(track % TRACK_ID_STEP for track in own), scope.fit),
         )

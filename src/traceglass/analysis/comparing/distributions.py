@@ -7,7 +7,6 @@ from typing import NamedTuple
 from traceglass.analysis import timings
 from traceglass.analysis.comparing.comparison import Run
 from traceglass.analysis.comparing.runs import span_scopes
-from traceglass.store.timeline import Timeline
 
 _MOST_BARS, _FEWEST_BARS = 60, 16
 _WIDE_SPREAD = 8
@@ -20,11 +19,14 @@ class Distributions(NamedTuple):
     new: list[int]
 
 
-def _values(timeline: Timeline, kind: str, name: str, unit: str) -> str | None:
+def _values(run: Run, kind: str, name: str, unit: str) -> str | None:
+    timeline = run.timeline
     if kind in timings.PIPELINE_KINDS and timings.has_pipeline(timeline):
         return f"FROM ({timings.pipeline_timings(kind)}) WHERE {timings.one_of([name])}"
-    scope = span_scopes(timeline).get(kind)
-    return timings.span_timings(timeline, scope, [name], cycles=unit == "cycles") if scope else None
+    if not (scope := span_scopes(timeline, run.scope).get(kind)):
+        return None
+    calls = timings.span_timings(timeline, scope, [name], cycles=unit == "cycles")
+    return f"FROM ({calls}) WHERE {scope.time_condition()}"
 
 
 def distributions(
@@ -34,7 +36,7 @@ def distributions(
         (side, run.timeline.database, sql)
         for side, runs in enumerate((base, new))
         for run in runs
-        if (sql := _values(run.timeline, kind, name, unit))
+        if (sql := _values(run, kind, name, unit))
     ]
     ranges = [
         row

@@ -124,8 +124,7 @@ class Reader:
 
         return _Part(rows_of(None), partial(map, rows_of, range(_SLICES)))
 
-    def _parts(self, timeline: Timeline) -> Iterator[_Part]:
-        scope = make_scope(timeline)
+    def _parts(self, timeline: Timeline, scope: Scope) -> Iterator[_Part]:
         if self.unit == "samples":
             yield self._tree_part(timeline, scope, "sample")
         elif self.unit == "cycles":
@@ -134,7 +133,7 @@ class Reader:
         else:
             for kind in timings.PIPELINE_KINDS if timings.has_pipeline(timeline) else ():
                 yield self._pipeline_part(timeline, scope, kind)
-            for kind, tier in span_scopes(timeline).items():
+            for kind, tier in span_scopes(timeline, scope).items():
                 yield self._tree_part(timeline, tier, kind)
 
     def _gathered(self, parts: Iterator[_Rows]) -> Floats:
@@ -148,9 +147,9 @@ class Reader:
             figures[MAX, keys] = np.maximum(most, own[MAX])
         return figures
 
-    def read(self, timeline: Timeline, *, sliced: bool) -> tuple[Floats, Noise]:
+    def read(self, timeline: Timeline, scope: Scope, *, sliced: bool) -> tuple[Floats, Noise]:
         """The figures of the keys so far; and, if `sliced`, the noise that the run itself shows."""
-        parts = list(self._parts(timeline))
+        parts = list(self._parts(timeline, scope))
         figures = self._gathered(part.whole for part in parts)
         size, count = len(self.keys), figures[COUNT]
         if not sliced:
@@ -171,10 +170,10 @@ class Reader:
         return figures, either(slices.noise(count), burst)
 
 
-def span_scopes(timeline: Timeline) -> dict[str, Scope]:
+def span_scopes(timeline: Timeline, scope: Scope) -> dict[str, Scope]:
     """By kind. Async spans are mostly waiting, so they are kept apart from the others."""
     scopes: dict[str, Scope] = {}
-    for tier in timings.span_tiers(timeline, make_scope(timeline)):
+    for tier in timings.span_tiers(timeline, scope):
         track = working_tracks(timeline, tier)[0]
         if not scopes or (track.kind == "async" and not track.derived):
             scopes.setdefault("async" if track.kind == "async" else "span", tier)

@@ -39,6 +39,8 @@ class Questions:
     def other_panels(self, names: list[str]) -> None:
         if self._rows("gst_raw_proctime"):
             self._keep("the pipeline graph", "pipeline")
+        if self._timeline.diagnostics:
+            self._keep("the places of damage", "damage")
         self._trees(per_thread=False)
         slowest = self._frames()
         functions = self._profiles()

@@ -1,6 +1,7 @@
 """What the selected area holds, by name and by track."""
 
 from collections import Counter
+from typing import Any
 
 from traceglass.analysis.scope import Scope, track_condition, tracks_with, working_tracks
 from traceglass.server.calls import Call, route
@@ -10,12 +11,26 @@ from traceglass.store.timeline import Timeline
 from traceglass.store.views import identifier
 
 _MOST_NAMES = 2000
+_FIGURES = ("name", "count", "total", "self", "max", "self_share")
 
 
-def _name_totals(call: Call) -> object:
-    timeline, scope = call.timeline, scope_of(call)
-    rows = timeline.database.rows(f"""
-        SELECT name, sum(n), sum(total), sum(own), max(longest), sum(sum(own)) OVER ()
+def _totals_of_tree(timeline: Timeline, scope: Scope) -> list[tuple[Any, ...]] | None:
+    """The figures of the hierarchy and the PDF. None if there are too many paths for a tree."""
+    from traceglass.analysis.tree import TooManyPathsError, call_tree
+
+    try:
+        rows = call_tree(timeline, scope, samples=False).view("flat", limit=_MOST_NAMES).rows
+    except TooManyPathsError:
+        return None
+    figures = (rows[name].to_pylist() for name in _FIGURES)
+    return sorted((row for row in zip(*figures, strict=True) if row[1]), key=lambda r: (-r[3], r))
+
+
+def _sums_of_calls(timeline: Timeline, scope: Scope) -> list[tuple[Any, ...]]:
+    """Needs no paths, and so cannot tell a call that lies inside another of its name."""
+    return timeline.database.rows(f"""
+        SELECT name, sum(n), sum(total), sum(own), max(longest),
+            sum(own) / nullif(sum(sum(own)) OVER (), 0)
         FROM (
             SELECT site, count(*) AS n, sum(dur) AS total, max(dur) AS longest,
                 sum(greatest(dur - child_dur, 0)) AS own
@@ -25,7 +40,15 @@ def _name_totals(call: Call) -> object:
             GROUP BY site
         ) JOIN stored.names USING (site)
         GROUP BY name ORDER BY sum(own) DESC, name LIMIT {_MOST_NAMES}""")
+
+
+def _name_totals(call: Call) -> object:
+    timeline, scope = call.timeline, scope_of(call)
+    rows = _totals_of_tree(timeline, scope)
+    if repeats_recursion := rows is None:
+        rows = _sums_of_calls(timeline, scope)
     return {
+        "repeats_recursion": repeats_recursion,
         "names": [
             {
                 "name": name,
@@ -33,10 +56,10 @@ def _name_totals(call: Call) -> object:
                 "total": str(total),
                 "self": str(own),
                 "max_dur": str(longest),
-                "share": own / (whole or 1),
+                "share": share or 0,
             }
-            for name, count, total, own, longest, whole in rows
-        ]
+            for name, count, total, own, longest, share in rows or ()
+        ],
     }
 
 

@@ -9,11 +9,12 @@ from weakref import WeakKeyDictionary
 
 from traceglass.model.errors import UsageError
 from traceglass.server.calls import Call, route
-from traceglass.server.selection import text_of
+from traceglass.server.selection import scope_of, text_of
 from traceglass.store.session import Session
 
 if TYPE_CHECKING:
     from traceglass.analysis.comparing.comparison import Comparison, Run
+    from traceglass.analysis.scope import Scope
 
 _MAX_ROWS = 10_000
 _UNITS: dict[str, Any] = {"ns": "time", "cycles": "cycles", "samples": "samples"}
@@ -22,8 +23,28 @@ _UNITS: dict[str, Any] = {"ns": "time", "cycles": "cycles", "samples": "samples"
 class _Sides:
     def __init__(self, base: Sequence[Run], new: Sequence[Run], first: Comparison) -> None:
         self.base, self.new, self.first = base, new, first
-        self._made: dict[tuple[str, str], Comparison] = {(first.by, first.measure): first}
+        self._made: dict[tuple[str, str], Comparison] = {}
         self._lock = threading.Lock()
+        self._latest: tuple[Scope, _Sides] | None = None
+
+    def within(self, area: Scope) -> _Sides:
+        """The area is of the first new run, which is the one on the screen."""
+        from traceglass.analysis.comparing.areas import part_like
+
+        shown = self.new[0]
+        if area == shown.scope:
+            return self
+        latest = self._latest
+        if latest is None or latest[0] != area:
+            base, new = (
+                [part_like(area, shown.timeline, run) for run in runs]
+                for runs in (self.base, self.new)
+            )
+            latest = self._latest = area, _Sides(base, new, self.first)
+        return latest[1]
+
+    def remember(self, comparison: Comparison) -> None:
+        self._made[comparison.by, comparison.measure] = comparison
 
     def compared(self, by: Any, measure: Any) -> Comparison:
         from traceglass.analysis.comparing.comparison import compare
@@ -45,6 +66,7 @@ def show_comparison(
 ) -> None:
     """The page starts with the choices of `first`. The runs must stay open while it is served."""
     _shown[session] = _Sides(base, new, first)
+    _shown[session].remember(first)
 
 
 def _sides(call: Call) -> _Sides:
@@ -77,7 +99,13 @@ def _kept(comparison: Comparison) -> list[int]:
 
 
 def _comparison(call: Call) -> object:
-    comparison = _sides(call).compared(text_of(call, "by"), text_of(call, "measure"))
+    sides, area = _sides(call), scope_of(call)
+    try:
+        comparison = sides.within(area).compared(text_of(call, "by"), text_of(call, "measure"))
+    except UsageError as error:
+        if area == sides.new[0].scope:
+            raise
+        return {"why_none": str(error)}
     places = {number: place for place, number in enumerate(_kept(comparison))}
     return comparison.description() | {
         "rows": [
@@ -91,7 +119,10 @@ def _comparison(call: Call) -> object:
 def _distributions(call: Call) -> object:
     from traceglass.analysis.comparing.distributions import distributions
 
-    sides = _sides(call)
+    try:
+        sides = _sides(call).within(scope_of(call))
+    except UsageError:  # the comparison says why
+        return {"edges": None}
     kind, name = text_of(call, "kind") or "span", text_of(call, "name") or ""
     found = distributions(sides.base, sides.new, kind, name, sides.first.unit)
     return found._asdict() if found else {"edges": None}

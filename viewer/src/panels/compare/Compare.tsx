@@ -5,6 +5,7 @@ import {
   type Column,
   formatCount,
   highlightName,
+  Notice,
   PanelBar,
   plural,
   SearchField,
@@ -146,7 +147,8 @@ export function Compare({ first }: { first: Choices }) {
   const byName = state.keep("compare.names", false);
   const search = state.keep("compare.search", "");
   const [measure, setMeasure] = useState(first.measure);
-  const loaded = useRoute<Comparison>("comparison", {
+  const loaded = useRoute<Comparison | { why_none: string }>("comparison", {
+    ...state.scope.value,
     by: byName.value ? "name" : "path",
     measure,
   });
@@ -170,9 +172,23 @@ export function Compare({ first }: { first: Choices }) {
           value={search.value}
           onChange={(text) => (search.value = text)}
         />
+        {state.area.value && (
+          <span class="name muted">
+            In the area: the same time from each run’s start
+            {state.area.value.tracks && ", on tracks of the same names"}
+          </span>
+        )}
       </PanelBar>
       <Await loaded={loaded}>
-        {(comparison) => <Changes comparison={comparison} search={search.value} />}
+        {(reply) =>
+          "why_none" in reply ? (
+            <Notice title="The area has nothing to compare">
+              {reply.why_none}. Widen the area, or clear it.
+            </Notice>
+          ) : (
+            <Changes comparison={reply} search={search.value} />
+          )
+        }
       </Await>
     </div>
   );

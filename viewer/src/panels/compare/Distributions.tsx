@@ -61,8 +61,10 @@ function Overlay({ bars, unit, name }: { bars: Bars; unit: Comparison["unit"]; n
 }
 
 export function Distributions({ row, unit }: { row: Change; unit: Comparison["unit"] }) {
-  const theme = useViewer().state.theme.value;
+  const { state } = useViewer();
+  const theme = state.theme.value;
   const loaded = useRoute<Bars | { edges: null }>("distributions", {
+    ...state.scope.value,
     kind: row.kind,
     name: row.name,
   });

@@ -1,7 +1,19 @@
 import { useState } from "preact/hooks";
-import { type Column, type Diagnostic, Notice, Table, useViewer } from "../../kit";
+import {
+  type Column,
+  type Diagnostic,
+  Notice,
+  plural,
+  Table,
+  useRoute,
+  useViewer,
+} from "../../kit";
+import { type Damage, Places } from "./Places";
 
-const COLUMNS: Column<Diagnostic>[] = [
+/** `places` are those in the area: null if it has no time, and absent while they are unknown. */
+type Row = Diagnostic & { places?: number | null };
+
+const COLUMNS: Column<Row>[] = [
   {
     id: "severity",
     title: "Severity",
@@ -9,14 +21,42 @@ const COLUMNS: Column<Diagnostic>[] = [
     value: (row) => row.severity,
     render: ({ severity }) => <span class={`badge ${severity}`}>{severity}</span>,
   },
-  { id: "code", title: "Code", width: 200, value: (row) => row.code },
-  { id: "count", title: "Count", kind: "count", value: (row) => row.count },
-  { id: "message", title: "What happened", grows: true, value: (row) => row.message },
+  { id: "code", title: "Code", width: 160, value: (row) => row.code },
+  {
+    id: "count",
+    title: "Count",
+    help: "In the whole trace",
+    kind: "count",
+    value: (row) => row.count,
+  },
 ];
+const IN_AREA: Column<Row> = {
+  id: "places",
+  title: "In the area",
+  width: 110,
+  value: ({ places }) => places ?? null,
+  render({ places }) {
+    if (places === undefined) return "";
+    return places === null ? <span class="muted">has no time</span> : plural(places, "place");
+  },
+};
+const MESSAGE: Column<Row> = {
+  id: "message",
+  title: "What happened",
+  grows: true,
+  value: (row) => row.message,
+};
 
 export function Diagnostics() {
-  const { diagnostics } = useViewer().state.trace.value;
-  const [chosen, setChosen] = useState<Diagnostic>();
+  const { state } = useViewer();
+  const { diagnostics } = state.trace.value;
+  const [chosen, setChosen] = useState<Row>();
+  const canPlace = diagnostics.length > 0 && state.source.capabilities.has("damage");
+  const {
+    value: damage,
+    error,
+    busy,
+  } = useRoute<Damage>("damage", canPlace ? state.scope.value : null);
   if (diagnostics.length === 0) {
     return (
       <Notice title="The trace was read without any trouble">
@@ -24,18 +64,42 @@ export function Diagnostics() {
       </Notice>
     );
   }
+  const hasArea = state.area.value !== null;
+  const all = diagnostics.map((each, at): Row => ({ ...each, places: damage?.in_area[at] }));
+  const rows = hasArea ? all.filter(({ places }) => places !== 0) : all;
+  const elsewhere = all.length - rows.length;
+  const notes = [
+    elsewhere > 0 && `${plural(elsewhere, "more lies", "more lie")} outside the area.`,
+    hasArea &&
+      rows.some(({ places }) => places === null) &&
+      "What has no time may concern any part of the trace.",
+    error && `These are of the whole trace. ${error}`,
+  ]
+    .filter(Boolean)
+    .join(" ");
   return (
-    <div class="stack">
-      <Table
-        id="diagnostics"
-        label="Diagnostics"
-        columns={COLUMNS}
-        rows={diagnostics}
-        onActivate={setChosen}
-      >
-        <h2>What was damaged or assumed</h2>
-      </Table>
-      <p class="row-in-full">{(chosen ?? diagnostics[0])?.message}</p>
+    <div class="panes" aria-busy={busy}>
+      <div class="stack diagnostics">
+        <Table
+          id="diagnostics"
+          label="Diagnostics"
+          columns={[...COLUMNS, ...(hasArea && damage ? [IN_AREA] : []), MESSAGE]}
+          rows={rows}
+          onActivate={setChosen}
+          empty={<Notice>Nothing in the area was damaged or assumed.</Notice>}
+        >
+          <h2>What was damaged or assumed</h2>
+          <span class="name muted" title={notes}>
+            {notes}
+          </span>
+        </Table>
+        {rows.length > 0 && (
+          <p class="row-in-full">
+            {(rows.find(({ message }) => message === chosen?.message) ?? rows[0])?.message}
+          </p>
+        )}
+      </div>
+      {damage?.has_places && <Places damage={damage} />}
     </div>
   );
 }

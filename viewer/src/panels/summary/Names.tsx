@@ -9,7 +9,16 @@ interface Name {
   share: number;
 }
 
-const COLUMNS: Column<Name>[] = [
+interface Reply {
+  names: Name[];
+  /** Only where there are too many call paths to tell which calls are recursive. */
+  repeats_recursion?: boolean;
+}
+
+const TOTAL = { title: "Total time", help: "With what it calls; recursion counts once" };
+const SUM = { title: "Sum of calls", help: "A recursive call counts at every level" };
+
+const columnsFor = (reply: Reply): Column<Name>[] => [
   { id: "name", title: "Name", kind: "name", value: (row) => row.name },
   {
     id: "share",
@@ -22,8 +31,7 @@ const COLUMNS: Column<Name>[] = [
   { id: "self", title: "Self time", kind: "duration", value: (row) => row.self },
   {
     id: "total",
-    title: "Total time",
-    help: "The sum of its calls, even of those inside one another",
+    ...(reply.repeats_recursion ? SUM : TOTAL),
     kind: "duration",
     value: (row) => row.total,
   },
@@ -33,7 +41,7 @@ const COLUMNS: Column<Name>[] = [
 
 export function Names() {
   const { state, search } = useViewer();
-  const loaded = useRoute<{ names: Name[] }>("name-totals", state.scope.value);
+  const loaded = useRoute<Reply>("name-totals", state.scope.value);
   const find = ({ name }: Name) => {
     search.setText(name);
     search.step("next");
@@ -48,12 +56,12 @@ export function Names() {
   return (
     <div class="stack summary-names">
       <Await loaded={loaded}>
-        {({ names }) => (
+        {(reply) => (
           <Table
             id="summary"
             label="Names by self time"
-            columns={COLUMNS}
-            rows={names}
+            columns={columnsFor(reply)}
+            rows={reply.names}
             sort={{ column: "self", descending: true }}
             onActivate={find}
             empty={empty}
