@@ -30,7 +30,9 @@ enum Option : uint64_t {
   kOffset = 7,
   kCpuCount = 8,
   kVersion = 9,
+  kTraceId = 11,
   kTimeShift = 12,
+  kGuest = 13,
   kTscToNanoseconds = 14,
   kHeaders = 16,
   kFtraceFormats = 17,
@@ -239,6 +241,11 @@ class ContentsReader {
       case kCpuCount:
         builder_.metadata["cpus"] = std::to_string(in.number(4));
         return;
+      case kTraceId:
+        builder_.metadata["trace id"] = std::to_string(in.number(8));
+        return;
+      case kGuest:
+        return read_guest(in);
       case kTimeShift:
         return correction.read_guest_readings(in);
       case kTscToNanoseconds:
@@ -248,6 +255,20 @@ class ContentsReader {
       default:
         if (has_sections_ && id >= kHeaders && id <= kTaskNames) visit(in.number(8), id);
     }
+  }
+
+  // In a host's file: the thread that runs each CPU of the guest whose file has this trace id.
+  void read_guest(DatReader& in) {
+    in.name();
+    const uint64_t trace_id = in.number(8);
+    std::string threads;
+    for (uint64_t count = in.number(4); count-- && in.ok();) {
+      const uint64_t cpu = in.number(4);
+      const auto thread = static_cast<int32_t>(in.number(4));
+      if (!in.ok() || thread <= 0) continue;
+      threads += (threads.empty() ? "" : " ") + std::to_string(cpu) + ":" + std::to_string(thread);
+    }
+    if (!threads.empty()) builder_.metadata["guest " + std::to_string(trace_id)] = threads;
   }
 
   void read_buffer(uint64_t id, DatReader& in) {
