@@ -77,7 +77,7 @@ bool CallTree::join(CallTree& later) {
     }
     if (id != kRoot) here[id] = child_of(here[theirs.parent], theirs.name, theirs.site);
     Node& ours = nodes[here[id]];
-    ours.calls.add(theirs.calls);
+    ours.calls.add(theirs.calls), ours.extent.add(theirs.extent);
     ours.context += theirs.context;
     ours.unfinished += theirs.unfinished;
     ours.thread_time += theirs.thread_time;
@@ -219,12 +219,15 @@ void CallTree::leave(Open& open, Open* parent) {
     time = range_.to(call) - range_.from(call);
     const int64_t self = open.self.of(range_, call);
     node.calls.add(call.id, time, self);
+    node.extent.add({range_.from(call), range_.to(call)});
     durations.add(open.node, time);
     if (!regions_.all.empty() && node.has_regions) add_serial_call(open);
     if (open.tags) add_self_to_tags(open, self);
   } else {
     node.context += time;
-    node.unfinished += call.is_unfinished && range_.selects(call);
+    if (call.is_unfinished && range_.selects(call)) {
+      ++node.unfinished, node.extent.add({.start = range_.from(call)});
+    }
   }
   if (time && node.last_track != track_) touch(open.node);
   if (!parent) return void(track_time_ += time);

@@ -19,12 +19,20 @@ struct TooManyPaths : std::runtime_error {
   TooManyPaths() : runtime_error("more than 4,000,000 different call paths") {}
 };
 
+// From the first start to the last end of a set of calls.
+struct Extent {
+  int64_t start = INT64_MAX, end = INT64_MIN;
+
+  void add(Extent other) { start = std::min(start, other.start), end = std::max(end, other.end); }
+};
+
 // A parent always comes before its children.
 struct alignas(64) Node {
-  // What each call changes is in the first cache line.
-  Figures calls = {};
+  // What each call changes is in the first cache line, which ends before the ids in `calls`.
+  Extent extent = {};
   uint32_t last_track = kNone;
   NodeId parent = kNone;
+  Figures calls = {};
   NameId name = kNone;
   bool is_thread = false, has_regions = false;
   int64_t context = 0;  // the counted time inside calls that do not count themselves

@@ -40,6 +40,7 @@ void CallTree::feed_samples(const Source& source, std::span<const int32_t> track
     }
     NodeId node = node_of_stack(source, stack[i]);
     ++nodes[node].calls.self, ++track_time_;
+    nodes[node].extent.add({time, time});
     for (; node != track_root_ && nodes[node].last_track != track_; node = nodes[node].parent) {
       touch(node);
     }
@@ -54,7 +55,8 @@ void CallTree::end_samples() {
     if (node.is_thread) continue;
     node.calls.count = node.calls.sum += node.calls.self;
     Node& parent = nodes[node.parent];
-    if (node.parent != kRoot && !parent.is_thread) parent.calls.sum += node.calls.sum;
+    if (node.parent == kRoot || parent.is_thread) continue;
+    parent.calls.sum += node.calls.sum, parent.extent.add(node.extent);
   }
 }
 

@@ -36,6 +36,7 @@ struct Row {
   uint32_t depth;  // the root has 0
   int64_t site;
   Figures calls = {};
+  Extent extent = {};
   int64_t total = 0, unfinished = 0, thread_time = 0, frame_time = 0;
   uint32_t covered_until = 0;  // in preorder
   NodeId last_frame = kNone;
@@ -138,7 +139,7 @@ void View::merge(RowId id, NodeId node_id) {
   Row& row = rows_[id];
   const Node& node = nodes_[node_id];
   row_of_node_[node_id] = id;
-  row.calls.add(node.calls);
+  row.calls.add(node.calls), row.extent.add(node.extent);
   row.unfinished += node.unfinished;
   const bool is_outermost = position_[node_id] >= row.covered_until;
   for (NamedTally& tally : tallies_) {
@@ -319,6 +320,7 @@ Columns View::columns() {
     out.put(row.calls), spread[row.shown_as].put(out);
     out.put("total", id ? row.total : nodes_[kRoot].total()), out.put("weight", weight(id));
     out.put("unfinished", row.unfinished);
+    out.put("start", row.extent.start), out.put("end", row.extent.end);
     out.put("thread_time", row.thread_time), out.put("frame_time", row.frame_time);
     for (const NamedTally& tally : tallies_) out.put(tally.name, tally.by_row[id]);
   }
