@@ -65,6 +65,30 @@ def test_the_hierarchy_sorts_folds_searches_and_jumps(view):
     expect(selected_duration(viewer)).to_contain_text(re.compile(r"\b4 ms"))
 
 
+def test_begin_and_end_sort_the_hierarchy_and_its_rows_are_capped(view):
+    leaves = [span(f"leaf {n}", 10 * n + 10, 1 + n / 1000) for n in range(5200)]
+    viewer = view([span("main", 0, 60_000), *leaves, span("leaf 1", 59_000, 1)])
+    viewer.page.keyboard.press("h")
+    expect(viewer.panel.locator(".row-count")).to_have_text("5,000 rows")
+    expect(row(viewer, "main")).to_contain_text("201 more below")
+    viewer.panel.get_by_label("Rows", exact=True).select_option(label="500")
+    expect(row(viewer, "main")).to_contain_text("4,701 more below")
+    viewer.panel.get_by_label("Rows", exact=True).select_option(label="50,000")
+    expect(viewer.panel.locator(".row-count")).to_have_text("5,201 rows")
+    expect(row(viewer, "main")).not_to_contain_text("more below")
+
+    press(viewer, "Choose columns")
+    for column in ("Begin", "End"):
+        viewer.page.get_by_role("menuitemcheckbox", name=column).click()
+    viewer.page.keyboard.press("Escape")
+    press(viewer, "Begin")
+    expect(names(viewer).nth(1)).to_have_text("leaf 0")
+    press(viewer, "End")
+    press(viewer, "End")
+    expect(names(viewer).nth(1)).to_have_text("leaf 1")
+    expect(row(viewer, "leaf 1")).to_contain_text("20.000 µs59.001")
+
+
 def test_the_other_views_of_the_hierarchy(view):
     viewer = view(GAME)
     viewer.open_panel("Hierarchy")

@@ -11,6 +11,7 @@ from support import event
 from analyses.traces import US, dicts, random_calls
 
 FIGURES = ["count", "total", "self", "min", "max", "median", "p99", "outliers", "unfinished"]
+FIGURES += ["start", "end"]
 
 
 def load(trace):
@@ -36,6 +37,8 @@ def select(spans, start=-(2**62), end=2**62, strict=False, clip=False):
         if strict:
             span.is_selected &= span.ts >= start and (last <= end or span.dur is None)
         span.counts = span.is_selected and span.dur is not None
+        span.first = max(span.ts, start) if clip else span.ts
+        span.last = min(last, end) if clip else last
         span.time = sum(child.time for child in span.children)
         if span.counts and clip:
             span.time, span.own = clipped(span), clipped(span) - span.time
@@ -57,6 +60,8 @@ def figures(members):
         "p99": next((t for i, t in enumerate(times, 1) if 100 * i >= 99 * len(times)), None),
         "outliers": sum(time > 3 * median for time in times) if times else None,
         "unfinished": sum(each.is_selected and each.dur is None for each in members),
+        "start": min((each.first for each in members if each.is_selected), default=None),
+        "end": max((each.last for each in members if each.counts), default=None),
     }
 
 

@@ -164,6 +164,8 @@ class CallTree:
                 "unfinished": columns.numbers(found["unfinished"]),
                 "hidden": columns.numbers(found["hidden"]),
                 **self.names.places(np.where(found["name"] == self.names.other, -1, found["site"])),
+                "start": columns.numbers(found["start"], found["count"] + found["unfinished"] > 0),
+                "end": columns.numbers(found["end"], found["count"] > 0),
             }
         )
 

@@ -97,7 +97,8 @@ export function Table<Row>(props: TableProps<Row>) {
     [props.rows, sortedBy?.id, sort?.descending],
   );
   const sortBy = (column: Column<Row>) => {
-    const descending = column === sortedBy ? !sort?.descending : isNumeric(column);
+    const isAmount = isNumeric(column) && column.kind !== "time";
+    const descending = column === sortedBy ? !sort?.descending : isAmount;
     if (onSort) onSort({ column: column.id, descending });
     else chosenSort.value = { column: column.id, descending };
   };

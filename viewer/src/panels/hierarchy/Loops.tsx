@@ -12,7 +12,7 @@ import {
   useRoute,
   useViewer,
 } from "../../kit";
-import { figure, spreadColumns } from "./columns";
+import { figure, spreadColumns, ThreadName } from "./columns";
 import { limitOf, ModeChoice, RowLimit, WithModes } from "./controls";
 import { TreeTable } from "./TreeTable";
 
@@ -36,7 +36,7 @@ function Name({ row }: { row: LoopRow }) {
       {repeats(row) && <span class="hierarchy-repeats">{counts.map(formatCount).join("–")} ×</span>}
       {isCall(row) && <Swatch name={row.name} />}
       <span class={row.kind === "others" ? "name muted" : "name"} title={row.name}>
-        {row.name}
+        {row.kind === "thread" ? <ThreadName label={row.name} /> : row.name}
       </span>
       {row.unfinished > 0 && <span class="muted hierarchy-note">unfinished</span>}
     </>
@@ -45,7 +45,7 @@ function Name({ row }: { row: LoopRow }) {
 
 const columnsFor = (state: State): Column<LoopRow>[] => [
   { id: "name", title: "Name", value: (row) => row.name, render: (row) => <Name row={row} /> },
-  figure("start", "Start", "time", "Of its first call"),
+  figure("start", "Begin", "time", "Of its first call"),
   figure("end", "End", "time", "Of its last call", true),
   figure("count", "Iterations", "count", "In all runs of the loop"),
   figure("total", "Total", "duration", "Of all its iterations"),

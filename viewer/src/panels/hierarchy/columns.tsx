@@ -1,5 +1,6 @@
+import { threadLabel } from "../../analysis/choices";
 import type { Figures, TreeReply, TreeRow } from "../../analysis/replies";
-import { type Column, formatCount, Swatch } from "../../kit";
+import { type Column, formatCount, Swatch, useViewer } from "../../kit";
 
 /** A column that shows the figure of the same name. */
 export function figure<Row>(
@@ -40,6 +41,8 @@ function tallyColumns(reply: TreeReply): Column<TreeRow>[] {
   });
 }
 
+export const ThreadName = ({ label }: { label: string }) => threadLabel(useViewer().state, label);
+
 const NAME: Column<TreeRow> = {
   id: "name",
   title: "Name",
@@ -48,7 +51,7 @@ const NAME: Column<TreeRow> = {
     <>
       {row.count !== null && <Swatch name={row.name} />}
       <span class="name" title={row.name}>
-        {row.name}
+        {row.count === null ? <ThreadName label={row.name} /> : row.name}
       </span>
       {row.unfinished > 0 && <span class="muted hierarchy-note">unfinished</span>}
       {row.hidden > 0 && (
@@ -63,6 +66,7 @@ const NAME: Column<TreeRow> = {
 export function treeColumns(reply: TreeReply, mode: string): Column<TreeRow>[] {
   const isTopDown = mode === "top-down";
   const amount = reply.of_samples ? "count" : "duration";
+  const what = reply.of_samples ? "sample" : "call";
   const total: Column<TreeRow>[] = [
     figure("total", "Total", amount, "With what it calls; recursion counts once"),
     figure("share", "Of selection", "share", "Its total, of all that is selected", !isTopDown),
@@ -81,6 +85,8 @@ export function treeColumns(reply: TreeReply, mode: string): Column<TreeRow>[] {
     NAME,
     ...(isTopDown ? [...total, ...self] : [...self, ...total]),
     ...(reply.of_samples ? [] : ofSpans),
+    figure("start", "Begin", "time", `Of its first ${what}`, true),
+    figure("end", "End", "time", `Of its last ${what}`, true),
     figure("parent_share", "Of parent", "share", "Of the row above it in the tree", true),
     figure(
       "frame_share",
