@@ -1,5 +1,7 @@
 #include <nanobind/stl/optional.h>
 
+#include <array>
+
 #include "bindings.hpp"
 #include "tiles/tree_reader.hpp"
 #include "tiles/tree_writer.hpp"
@@ -60,24 +62,62 @@ struct Placement {
   }
 };
 
-// The records of docs/http.md, whose labels index `sites`.
-void write_record(Bytes& out, Interner& sites, const tiles::Mark& mark, const Placement& at) {
-  for (double field : {at.time(mark.start), at.time(mark.end), at.id(mark.id)}) out.put(field);
-  out.put(sites.intern(bytes_of(mark.site)));
-  out.put(mark.row);
-  out.put(static_cast<uint32_t>(std::min<uint64_t>(mark.count, UINT32_MAX)));
+// The records of docs/http.md.
+struct MarkRecord {
+  double start, end, id;
+  uint32_t label, row, count;  // the label is a site until `Labels` has numbered it
+  float covered;
+  uint64_t flags;
+};
+
+MarkRecord record_of(const tiles::Mark& mark, const Placement& at) {
   auto width = static_cast<float>(wrapping_sub(mark.end, mark.start));
-  out.put(mark.count > 1 ? std::min(1.0f, static_cast<float>(mark.covered) / width) : 1.0f);
-  out.put(uint64_t{mark.unfinished});
+  return {at.time(mark.start),
+          at.time(mark.end),
+          at.id(mark.id),
+          mark.site,
+          mark.row,
+          static_cast<uint32_t>(std::min<uint64_t>(mark.count, UINT32_MAX)),
+          mark.count > 1 ? std::min(1.0f, static_cast<float>(mark.covered) / width) : 1.0f,
+          mark.unfinished};
 }
 
-void write_record(Bytes& out, Interner&, const ValueBucket& bucket, const Placement& at) {
-  for (double field :
-       {at.time(bucket.start), at.time(bucket.end), bucket.min, bucket.max, bucket.last,
-        at.id(bucket.min_id), at.id(bucket.max_id), static_cast<double>(bucket.count)}) {
-    out.put(field);
-  }
+std::array<double, 8> record_of(const ValueBucket& bucket, const Placement& at) {
+  return {at.time(bucket.start),
+          at.time(bucket.end),
+          bucket.min,
+          bucket.max,
+          bucket.last,
+          at.id(bucket.min_id),
+          at.id(bucket.max_id),
+          static_cast<double>(bucket.count)};
 }
+
+// Numbers the sites that one reply shows, of whichever source.
+class Labels {
+ public:
+  void number(nb::ndarray<uint8_t, nb::ndim<1>, nb::c_contig> records, uint32_t source) {
+    for (size_t at = 0; at + sizeof(MarkRecord) <= records.size(); at += sizeof(MarkRecord)) {
+      uint8_t* label = records.data() + at + offsetof(MarkRecord, label);
+      const uint64_t key = uint64_t{source} << 32 | load<uint32_t>(label);
+      auto& [known, number] = recent_[key % recent_.size()];
+      if (known != ~key) known = ~key, number = keys_.intern(bytes_of(key));
+      std::memcpy(label, &number, sizeof number);
+    }
+  }
+  nb::list sites() const {
+    nb::list sites;
+    for (uint32_t number = 0; number < keys_.size(); ++number) {
+      const auto key = load<uint64_t>(keys_[number].data());
+      sites.append(nb::make_tuple(key >> 32, static_cast<uint32_t>(key)));
+    }
+    return sites;
+  }
+
+ private:
+  Interner keys_;
+  std::array<std::pair<uint64_t, uint32_t>, 1024> recent_{};  // keys inverted, so that 0 is none
+};
 
 template <class Summary>
 void bind_trees(nb::module_& module, const char* writer_name, const char* reader_name) {
@@ -121,14 +161,11 @@ void bind_trees(nb::module_& module, const char* writer_name, const char* reader
       .def("records",
            [](Reader& self, int64_t origin, double scale, double shift, int64_t id_base) {
              Bytes out;
-             Interner sites;
-             for (const auto& item : self.finish()) {
-               write_record(out, sites, item, {origin, scale, shift, id_base});
-             }
-             nb::list site_ids;
-             for (uint32_t i = 0; i < sites.size(); ++i)
-               site_ids.append(load<uint32_t>(sites[i].data()));
-             return nb::make_tuple(to_python(std::move(out)), site_ids);
+             const Placement at{origin, scale, shift, id_base};
+             const auto items = self.finish();
+             out.reserve(items.size() * sizeof(record_of(items[0], at)));
+             for (const auto& item : items) out.put(record_of(item, at));
+             return to_python(std::move(out));
            })
       .def_static(
           "count_starts", [](const Array<uint8_t>& file, uint64_t root, int64_t start, int64_t end,
@@ -147,6 +184,10 @@ void bind_tiles(nb::module_& module) {
            "ts"_a, "track_id"_a = nb::none(), "dur"_a = nb::none(), "id"_a = nb::none(),
            "site"_a = nb::none(), "row"_a = nb::none(), "unfinished"_a = nb::none(),
            "value"_a = nb::none());
+  nb::class_<Labels>(module, "Labels")
+      .def(nb::init<>())
+      .def("number", &Labels::number)
+      .def("sites", &Labels::sites);
   bind_trees<Marks>(module, "MarkTreeWriter", "MarkTreeReader");
   bind_trees<Values>(module, "ValueTreeWriter", "ValueTreeReader");
 }

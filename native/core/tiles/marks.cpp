@@ -14,7 +14,10 @@ int length_shift(int level) { return std::max(level - 6, 0); }
 }  // namespace
 
 std::vector<Mark> Marks::finish() {
+  size_t count = 0;
+  for (const Row& row : rows_) count += row.marks.size();
   std::vector<Mark> marks;
+  marks.reserve(count);
   const int64_t width = int64_t{1} << window_.level;
   for (Row& row : rows_) {
     for (Mark& mark : row.marks) {

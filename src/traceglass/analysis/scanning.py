@@ -25,12 +25,11 @@ from traceglass.formats._registry import formats_of
 from traceglass.model.cancelling import raise_if_cancelled
 from traceglass.model.tables import ROW_ID_STEP, TRACK_ID_STEP
 from traceglass.model.tracks import Track
-from traceglass.store.arrays import UNCUT, text_buffers, to_numpy
+from traceglass.store.arrays import UNCUT, Batch, to_batch
 from traceglass.store.cache import give_up_on
 from traceglass.store.files import OpenFiles, reading
+from traceglass.store.row_groups import RowGroups
 from traceglass.store.timeline import Timeline
-
-Batch = dict[str, NDArray[Any]]
 
 _GROUPS_AT_ONCE = 8
 _MAX_READERS = 4
@@ -44,39 +43,23 @@ class _Part:
     def __init__(self, path: Path) -> None:
         self.path = path
         with reading(path):
-            self.metadata = pq.read_metadata(path)
-            self.is_uncut = UNCUT in (self.metadata.metadata or {})
-            groups = [self.metadata.row_group(i) for i in range(self.metadata.num_row_groups)]
-            track, ts = map(self.metadata.schema.names.index, ("track_id", "ts"))
-            self.sizes = [group.num_rows for group in groups]
-            self.tracks = [self._bounds(group.column(track)) for group in groups]
-            has_ids = self.metadata.schema.names[0] == "id"
-            self._ids = [self._bounds(group.column(0)) for group in groups if has_ids]
-            self.starts = [self._bounds(group.column(ts))[0] for group in groups]
-        self.reach = [NO_END] * len(groups)
+            metadata = pq.read_metadata(path)
+            self.is_uncut = UNCUT in (metadata.metadata or {})
+            self._groups = RowGroups(metadata)
+            self.sizes = self._groups.sizes
+            self.tracks = self._bounds("track_id")
+            self.starts = [first for first, _ in self._bounds("ts")]
+        self.reach = [NO_END] * len(self.sizes)
         """No statistic says when a group's last span ends, so reading the group finds out."""
 
-    @staticmethod
-    def _bounds(column: pq.ColumnChunkMetaData) -> tuple[int, int]:
-        statistics = column.statistics
-        return (statistics.min_raw, statistics.max_raw) if statistics else (NO_START, NO_END)
-
-    def _implied(self, groups: list[int]) -> Batch:
-        """The columns that the statistics tell, and so need no decoding."""
-        rows = sum(self.sizes[group] for group in groups)
-        track, last_track = self.tracks[groups[0]][0], self.tracks[groups[-1]][1]
-        if track != last_track or not self._ids or groups[-1] - groups[0] >= len(groups):
-            return {}
-        first, last = self._ids[groups[0]][0], self._ids[groups[-1]][1]
-        ids = {"id": np.arange(first, last + 1)} if last - first + 1 == rows else {}
-        return ids | {"track_id": np.full(rows, track, np.int32)}
+    def _bounds(self, column: str) -> list[tuple[int, int]]:
+        groups = range(len(self.sizes))
+        return [self._groups.bounds(group, column) or (NO_START, NO_END) for group in groups]
 
     def read(self, groups: list[int], columns: Sequence[str], notes_reach: bool) -> Batch:
         with reading(self.path):
-            with pq.ParquetFile(self.path, metadata=self.metadata, pre_buffer=False) as file:
-                batch = self._implied(groups)
-                stored = [name for name in columns if name not in batch]
-                batch |= _to_batch(file.read_row_groups(groups, stored, use_threads=False))
+            with pa.OSFile(str(self.path)) as file:
+                batch = self._groups.read(file, groups, columns)
             if notes_reach and NO_END in (self.reach[group] for group in groups):
                 ends = batch["ts"]
                 if "dur" in batch:
@@ -86,13 +69,6 @@ class _Part:
                 for group, end in zip(groups, np.maximum.reduceat(ends, firsts), strict=True):
                     self.reach[group] = int(end)
             return batch
-
-
-def _to_batch(rows: pa.Table) -> Batch:
-    batch = {name: to_numpy(rows[name]) for name in rows.column_names if name != "args"}
-    if "args" in rows.column_names:
-        batch["args_offsets"], batch["args"] = text_buffers(rows["args"])
-    return batch
 
 
 _names: Recent[Names] = Recent(1)
@@ -216,7 +192,7 @@ class SourceScan:
                 ORDER BY track_id, {"id" if "id" in columns else "ts"}""")
             for rows in relation.to_arrow_reader(1 << 16):
                 if len(rows):
-                    yield _to_batch(pa.Table.from_batches([rows]))
+                    yield to_batch(pa.Table.from_batches([rows]))
 
 
 def source_scans(

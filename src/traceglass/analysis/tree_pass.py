@@ -24,6 +24,7 @@ from traceglass.store.arrays import to_numpy
 from traceglass.store.timeline import Timeline
 
 _SWITCHES = ("track_id", "ts", "dur")
+_SAMPLES = ("track_id", "ts", "stack")
 _LEAST_SHARE = 50_000  # spans
 _MOST_SHARES = 8
 
@@ -107,8 +108,8 @@ def tree_of_samples(timeline: Timeline, scope: Scope, per_thread: bool) -> _nati
         if stacks := whole_table(scan.source, "stacks", ["parent_id", "site"]):
             # The empty stack, number 0, has no row.
             tree.set_stacks(*(np.insert(to_numpy(c), 0, 0) for c in stacks.columns))
-            for batch in scan.rows("samples", ("track_id", "ts", "stack"), *tree.reach()):
+            for batch in scan.rows("samples", _SAMPLES, *tree.reach()):
                 with scan.checking():
-                    tree.feed_samples(scan.native, *batch.values())
+                    tree.feed_samples(scan.native, *(batch[name] for name in _SAMPLES))
     tree.end_samples()
     return tree

@@ -15,6 +15,9 @@ from numpy.typing import NDArray
 from traceglass import _native
 from traceglass.model.tables import ColumnType, Layer, Table
 
+Batch = dict[str, NDArray[Any]]
+"""Columns by name. A text is its bytes, beside `NAME_offsets`."""
+
 UNCUT = b"uncut"
 """A key in the Parquet metadata of spans that are as imported: no selection has dropped any."""
 
@@ -96,6 +99,16 @@ def to_numpy(column: pa.ChunkedArray | pa.Array) -> NDArray[Any]:
     return values[array.offset : array.offset + len(array)]
 
 
+def to_batch(rows: pa.Table) -> Batch:
+    batch: Batch = {}
+    for name, column in zip(rows.column_names, rows.columns, strict=True):
+        if column.type == pa.string():
+            batch[f"{name}_offsets"], batch[name] = text_buffers(column)
+        else:
+            batch[name] = to_numpy(column)
+    return batch
+
+
 def drawn_columns(table: Table, layer: Layer) -> dict[str, str]:
     """Which column of the table gives each of those that tiles are made from."""
     wanted = ["ts", "id"]
@@ -107,8 +120,8 @@ def drawn_columns(table: Table, layer: Layer) -> dict[str, str]:
     return columns if layer.column is None else columns | {"value": layer.column}
 
 
-def row_group(rows: pa.Table, columns: dict[str, str]) -> _native.RowGroup:
-    arrays = {role: to_numpy(rows.column(name)) for role, name in columns.items()}
+def row_group(rows: Batch, columns: dict[str, str]) -> _native.RowGroup:
+    arrays = {role: rows[name] for role, name in columns.items()}
     if "depth" in arrays:
         arrays["row"] = arrays.pop("depth") + arrays.pop("extra_rows")
     if "value" in arrays:

@@ -17,6 +17,7 @@ from traceglass.model.tables import Table
 from traceglass.store import arrays
 from traceglass.store.cache import give_up_on
 from traceglass.store.manifest import Segment, part_file
+from traceglass.store.row_groups import RowGroups
 
 _Value = TypeVar("_Value")
 
@@ -90,29 +91,26 @@ class OpenFiles:
         return self._open.get(path, map_file)
 
     def row_group_sizes(self, path: Path) -> list[int]:
-        metadata = self._parquet(path)[1]
-        return [metadata.row_group(index).num_rows for index in range(metadata.num_row_groups)]
+        return self._parquet(path)[1].sizes
 
     def row_group(
         self,
         path: Path,
         index: int,
         columns: tuple[str, ...],
-        convert: Callable[[pa.Table], _Value],
+        convert: Callable[[arrays.Batch], _Value],
     ) -> _Value:
         def read() -> _Value:
-            # A reader of its own, since neighbouring tracks share a file and are decoded at once.
-            file, metadata = self._parquet(path)
+            file, groups = self._parquet(path)
             with reading(path):
-                reader = pq.ParquetFile(file, metadata=metadata, pre_buffer=False)
-                return convert(reader.read_row_group(index, list(columns), use_threads=False))
+                return convert(groups.read(file, [index], columns))
 
         return self._decoded.get((path, index, columns), read)
 
-    def _parquet(self, path: Path) -> tuple[pa.NativeFile, pq.FileMetaData]:
-        def open_file() -> tuple[pa.NativeFile, pq.FileMetaData]:
+    def _parquet(self, path: Path) -> tuple[pa.NativeFile, RowGroups]:
+        def open_file() -> tuple[pa.NativeFile, RowGroups]:
             with reading(path):
                 file = pa.OSFile(str(path))
-                return file, pq.read_metadata(file)
+                return file, RowGroups(pq.read_metadata(file))
 
         return self._open.get(path, open_file)

@@ -17,6 +17,7 @@ from traceglass import _native
 from traceglass.model.tables import TILE_ROOTS, Column, Table
 from traceglass.store import arrays
 from traceglass.store.manifest import Segment, part_file, tiles_file
+from traceglass.store.row_groups import OFTEN_CONSTANT
 
 _FEW_VALUES = ("site", "parent_distance", "cycles")
 _MOSTLY_REPEATED = ("track_id", "child_dur", "extra_rows")  # zstd alone does best on these
@@ -50,7 +51,9 @@ def _open_parquet(path: Path, table: Table, first: pa.Table) -> pq.ParquetWriter
         compression_level={name: 2 if kind == "json" else 1 for name, kind, _ in table.columns},
         use_dictionary=[name for name, encoding in encodings.items() if encoding is None],
         column_encoding={name: encoding for name, encoding in encodings.items() if encoding},
-        write_statistics=[name for name in table.column_names if name in _SEARCHED_BY],
+        write_statistics=[
+            name for name in table.column_names if name in (*_SEARCHED_BY, *OFTEN_CONSTANT)
+        ],
         write_batch_size=16384,
         store_schema=False,
     )
@@ -95,7 +98,8 @@ class _TableFile:
             )
         self.rows += batch.num_rows
         for tree, columns, path in self._trees:
-            tree.add(arrays.row_group(batch, columns))
+            drawn = {name: arrays.to_numpy(batch[name]) for name in columns.values()}
+            tree.add(arrays.row_group(drawn, columns))
             self._append_tiles(tree, path)
 
     def _wait_for_encoder(self, may_remain: int) -> None:

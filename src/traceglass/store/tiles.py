@@ -7,14 +7,13 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from functools import cache, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from itertools import groupby, pairwise
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from traceglass import _native
@@ -39,8 +38,7 @@ VALUE = np.dtype(
 )
 _INT64 = 2**63 - 1
 
-# A tile's records and, if they are marks, the sites that their labels index.
-_Records = tuple[NDArray[np.uint8], list[int] | None]
+_Records = NDArray[np.uint8]
 
 
 class TileKey(NamedTuple):
@@ -70,16 +68,23 @@ class TrackLayer:
     last_tick: int = -_INT64
     trees: list[_Tree] = field(default_factory=list)
 
+    @cached_property
+    def columns(self) -> dict[str, str]:
+        return arrays.drawn_columns(self.table, self.layer)
+
+    @property
+    def record(self) -> np.dtype[np.void]:
+        return MARK if self.layer.column is None else VALUE
+
     @property
     def reader(self) -> type[_native.MarkTreeReader]:
         return _native.MarkTreeReader if self.layer.column is None else _native.ValueTreeReader
 
 
 class _SiteGroup:
-    def __init__(self, rows: pa.Table) -> None:
-        offsets, text = arrays.text_buffers(rows["name"])
-        self._offsets, self._text = offsets.data, text.data
-        self._colors = arrays.to_numpy(rows["color"]).data
+    def __init__(self, rows: arrays.Batch) -> None:
+        self._offsets, self._text = rows["name_offsets"].data, rows["name"].data
+        self._colors = rows["color"].data
 
     def label(self, row: int) -> tuple[str, int | None]:
         name = str(self._text[self._offsets[row] : self._offsets[row + 1]], "utf-8")
@@ -144,23 +149,20 @@ class Tiles:
         served = self._files.workers.map(self._serve_layer, by_layer.values())
         tiles = {key: records for layer in served for key, records in layer.items()}
 
-        labels: dict[tuple[int, int], int] = {}
-        counts = {}
-        for key, (records, sites) in tiles.items():
-            counts[key] = len(records) // (VALUE if sites is None else MARK).itemsize
-            if sites is not None:
-                source_id = self.layers[key.track][key.layer].source_id
-                places = [labels.setdefault((source_id, site), len(labels)) for site in sites]
-                column = records.view(MARK)["label"]
-                column[:] = np.array(places, np.uint32)[column]
+        labels, counts = _native.Labels(), {}
+        for key, records in tiles.items():
+            layer = self.layers[key.track][key.layer]
+            counts[key] = len(records) // layer.record.itemsize
+            if layer.record is MARK:
+                labels.number(records, layer.source_id)
         header = json.dumps(
             {
-                "labels": self._labels(labels),
+                "labels": self._labels(labels.sites()),
                 "counts": [counts[key] for key in keys],
             }
         )
         header += " " * (-(4 + len(header)) % 8)
-        bodies = (tiles[key][0].data for key in keys)
+        bodies = (tiles[key].data for key in keys)
         return b"".join([struct.pack("<I", len(header)), header.encode(), *bodies])
 
     def _serve_layer(self, keys: Sequence[TileKey]) -> dict[TileKey, _Records]:
@@ -178,16 +180,13 @@ class Tiles:
         self._fill(reader, layer)
         shift = start * tick.numerator + ((clock.offset or 0) - start_ns) * tick.denominator
         id_base = layer.source_id * ROW_ID_STEP
-        records, sites = reader.records(start, float(tick), shift / tick.denominator, id_base)
-        return records, sites if layer.layer.column is None else None
+        return reader.records(start, float(tick), shift / tick.denominator, id_base)
 
     def _fill(self, reader: _native.MarkTreeReader, layer: TrackLayer) -> None:
-        columns = arrays.drawn_columns(layer.table, layer.layer)
-        convert = partial(arrays.row_group, columns=columns)
+        columns = tuple(layer.columns.values())
+        convert = partial(arrays.row_group, columns=layer.columns)
         for tree in layer.trees:
-            load = partial(
-                self._files.row_group, tree.rows, columns=tuple(columns.values()), convert=convert
-            )
+            load = partial(self._files.row_group, tree.rows, columns=columns, convert=convert)
             with reading(tree.tiles):
                 reader.add_tree(self._files.tiles(tree.tiles), tree.root, load)
 
@@ -196,12 +195,8 @@ class Tiles:
         ticks, and those times count from `start`. A mark's label is its site in the source."""
         reader = layer.reader(_clamped(start), _clamped(end), level, 0, 2**32 - 1)
         self._fill(reader, layer)
-        records, sites = reader.records(_clamped(start), 1.0, 0.0, layer.source_id * ROW_ID_STEP)
-        if layer.layer.column is not None:
-            return records.view(VALUE)
-        marks = records.view(MARK)
-        marks["label"] = np.array(sites, np.uint32)[marks["label"]]
-        return marks
+        records = reader.records(_clamped(start), 1.0, 0.0, layer.source_id * ROW_ID_STEP)
+        return records.view(layer.record)
 
     def overview(self, bins: int) -> list[float]:
         counts = np.zeros(bins)
