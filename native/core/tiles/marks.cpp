@@ -19,6 +19,7 @@ std::vector<Mark> Marks::finish() {
   std::vector<Mark> marks;
   marks.reserve(count);
   const int64_t width = int64_t{1} << window_.level;
+  for (auto& [index, row] : deep_rows_) rows_.push_back(std::move(row));
   for (Row& row : rows_) {
     for (Mark& mark : row.marks) {
       if (mark.count > 1) {

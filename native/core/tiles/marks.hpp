@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "tiles/node.hpp"
 
 namespace traceglass::tiles {
@@ -44,9 +46,7 @@ class Marks {
     if (mark.row < window_.first_row || mark.row >= window_.end_row) return;
     if (mark.start >= window_.end) return;
     if (mark.start < window_.start && mark.end <= window_.start) return;
-    size_t index = mark.row - window_.first_row;
-    if (index >= rows_.size()) rows_.resize(index + 1);
-    Row& row = rows_[index];
+    Row& row = row_at(mark.row - window_.first_row);
     const int level = window_.level;
     if (mark.count == 1 && (mark.unfinished || mark.longest >> level || mark.end > keep_after_ ||
                             mark.start < window_.start)) {
@@ -77,15 +77,22 @@ class Marks {
   static std::vector<Mark> decode(const Node& node);
 
  private:
-  static constexpr size_t kNone = SIZE_MAX;
+  static constexpr size_t kNone = SIZE_MAX, kDenseRows = 1 << 17;
   struct Row {
     std::vector<Mark> marks;
     size_t open = kNone;  // the bucket being filled
   };
 
+  Row& row_at(size_t index) {
+    if (index >= kDenseRows) return deep_rows_[index];
+    if (index >= rows_.size()) rows_.resize(index + 1);
+    return rows_[index];
+  }
+
   Window window_;
   int64_t keep_after_;
   std::vector<Row> rows_;
+  std::map<size_t, Row> deep_rows_;  // a damaged file may name any row
 };
 
 }  // namespace traceglass::tiles

@@ -35,6 +35,8 @@ class RowGroups:
         return first[0] if all(self.bounds(each, column) == first for each in groups[1:]) else None
 
     def _implied(self, groups: Sequence[int], columns: Sequence[str]) -> Batch:
+        if "parent_distance" not in self._places:  # only spans are known well enough
+            return {}
         rows = sum(self.sizes[group] for group in groups)
         batch: Batch = {
             name: np.full(rows, value, OFTEN_CONSTANT[name])
@@ -44,7 +46,6 @@ class RowGroups:
         # The spans of one track are in the order of their ids.
         if (
             "id" in columns
-            and "parent_distance" in self._places
             and all(b == a + 1 for a, b in pairwise(groups))
             and ("track_id" in batch or self._constant(groups, "track_id") is not None)
         ):

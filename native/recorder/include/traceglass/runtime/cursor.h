@@ -113,7 +113,7 @@ TG_RT_COLD int tg_rt_look_at_buffers(tg_rt_cursor* cursor) {
  * last word sent goes again, because a begin there may have become a leaf. */
 TG_RT_COLD int tg_rt_copy_buffer(tg_rt_cursor* cursor, tg_rt_watched* buffer, int last) {
   tg_rt_block piece, after;
-  if (!tg_os_read_at(cursor->fd, &piece, sizeof piece, buffer->position) ||
+  if (!tg_rt_read_block(cursor, buffer->position, &piece) ||
       !tg_rt_same_filling(&piece, &buffer->block))
     return 0;
   uint64_t end = (uint32_t)piece.published, provisional = last ? piece.published >> 32 : 0;
