@@ -80,8 +80,7 @@ export async function embeddedSource(base64: string): Promise<DataSource> {
     },
     async "name-totals"(area: Area) {
       if (answers.has("name-totals", area)) return answers.get("name-totals");
-      const { child_dur: childDur } = await lookup.details("spans");
-      return nameTotals(rows, area, trace, contents.ranks, childDur);
+      return nameTotals(rows, area, trace, contents.ranks, await lookup.details("spans"));
     },
     async "track-totals"(area: Area) {
       const isAllTime = area.start === undefined && answers.has("track-totals", {});
