@@ -129,17 +129,19 @@ class Catalog:
         )
         return by_relation[relation]
 
-    def names(self, table: str) -> dict[str, int]:
-        """How many rows of each name a table has."""
+    def names(self, table: str, source_id: int | None = None) -> dict[str, int]:
+        """How many rows of each name a table has, in all sources or in one."""
+        rows = "" if source_id is None else f"WHERE track_id // {TRACK_ID_STEP} = {source_id}"
         key, names = ("track_id", "tracks") if table == "counters" else ("site", "names")
         sql = f"""
             SELECT n.name, sum(count)::BIGINT
-            FROM (SELECT {key} AS key, count(*) AS count FROM stored.{identifier(table)} GROUP BY 1)
+            FROM (SELECT {key} AS key, count(*) AS count
+                FROM stored.{identifier(table)} {rows} GROUP BY 1)
             JOIN stored.{names} n ON key = n.{"id" if table == "counters" else "site"}
             WHERE n.name <> '' GROUP BY 1"""
         if table in self.instruction_tables:
-            sql = f"SELECT mnemonic, count(*) FROM {identifier(table)} GROUP BY 1"
-        return self._once(("names", table), lambda: dict(self.database.rows(sql)))
+            sql = f"SELECT mnemonic, count(*) FROM {identifier(table)} {rows} GROUP BY 1"
+        return self._once(("names", table, source_id), lambda: dict(self.database.rows(sql)))
 
     def own_views(self, table: str) -> dict[str, str]:
         """The views of those of a table's events that have one."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import weakref
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -42,13 +43,46 @@ class Choices(NamedTuple):
                 host_of(session).add(plot)
 
 
-def chosen_plot(kind: str, words: Sequence[str], on: Any = fields.ON_CPUS_AND_TASKS) -> Plot:
+class Recipe(NamedTuple):
+    """All that the page needs to choose a plot again."""
+
+    kind: str
+    words: Sequence[str]
+    on: Sequence[str]
+    file: fields.File | None
+
+
+# By the plot's id: as a weak key it would share its entry with any equal plot.
+_recipes: dict[int, Recipe] = {}
+
+
+def recipe_of(plot: Plot) -> Recipe | None:
+    return _recipes.get(id(plot))
+
+
+def is_of_one_file(plot: Plot) -> bool:
+    return bool((recipe := recipe_of(plot)) and recipe.file)
+
+
+def chosen_plot(
+    kind: str,
+    words: Sequence[str],
+    on: Any = fields.ON_CPUS_AND_TASKS,
+    file: fields.File | None = None,
+) -> Plot:
     """`words` are an event and a field; for a latency, those of A and then those of B."""
+    plot = _made(kind, words, on, file)
+    _recipes[id(plot)] = Recipe(kind, words, on, file)
+    weakref.finalize(plot, _recipes.pop, id(plot))
+    return plot
+
+
+def _made(kind: str, words: Sequence[str], on: Any, file: fields.File | None) -> Plot:
     try:
         if kind == "latency" and len(words) == 4:
-            return fields.latency(*words, on=on)
+            return fields.latency(*words, on=on, file=file)
         if kind in ("max", "min") and len(words) == 2 and all(words):
-            return fields.event_field(*words, smallest=kind == "min", on=on)
+            return fields.event_field(*words, smallest=kind == "min", on=on, file=file)
     except (TypeError, ValueError) as error:
         raise UsageError(str(error)) from None
     raise UsageError("choose max or min with an event and a field, or latency with two of each")

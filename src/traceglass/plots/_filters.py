@@ -41,6 +41,7 @@ class Filter:
     table: str = ""  # by default, those that hold what was recorded
     search: Search | None = None
     area: Scope | None = None
+    files: tuple[tuple[int, "Filter"], ...] = ()  # by source: lists and an expression of its own
 
 
 def listable_tables(catalog: Catalog) -> list[str]:
@@ -105,8 +106,7 @@ def _found_ids(catalog: Catalog, table: str, search: Search) -> str:
     return f"SELECT _id FROM {rows_sql(catalog, parts, fields)} WHERE {test}"
 
 
-def kept_rows(catalog: Catalog, wanted: Filter) -> str:
-    """A query for the `id` and `ts` of the listed rows that pass."""
+def _row_tests(catalog: Catalog, wanted: Filter) -> list[str]:
     by_facet = _tests(catalog, wanted)
     has_switches = any("sched_switch" in catalog.own_views(table) for table in catalog.tables)
     if wanted.tasks and "tasks" not in wanted.hidden and has_switches and not wanted.table:
@@ -116,6 +116,14 @@ def kept_rows(catalog: Catalog, wanted: Filter) -> str:
     tests = list(by_facet.values())
     if wanted.expression.strip():
         tests.append(as_sql(wanted.expression, c_logic=True))
+    for source_id, own in wanted.files:
+        tests += (f"(_source <> {source_id} OR {test})" for test in _row_tests(catalog, own))
+    return tests
+
+
+def kept_rows(catalog: Catalog, wanted: Filter) -> str:
+    """A query for the `id` and `ts` of the listed rows that pass."""
+    tests = _row_tests(catalog, wanted)
     if wanted.area:
         tests.append(_area_test(catalog, wanted.area))
     fields = ["_id", *named_fields(catalog, tests)]
@@ -131,12 +139,18 @@ def kept_rows(catalog: Catalog, wanted: Filter) -> str:
     return query
 
 
-def hidden_derived_rows(catalog: Catalog, wanted: Filter, table: str) -> str | None:
-    """A query for the ids of a table's rows that belong to a task or a CPU that is hidden."""
+def _derived_failures(catalog: Catalog, wanted: Filter) -> list[str]:
     tests = _tests(catalog, wanted)
     known = {"tasks": "_task", "cpus": "_cpu"}
     fails = [f"{known[name]} IS NOT NULL AND NOT {tests[name]}" for name in known if name in tests]
-    if not fails:
+    for source_id, own in wanted.files:
+        fails += (f"_source = {source_id} AND {each}" for each in _derived_failures(catalog, own))
+    return fails
+
+
+def hidden_derived_rows(catalog: Catalog, wanted: Filter, table: str) -> str | None:
+    """A query for the ids of a table's rows that belong to a task or a CPU that is hidden."""
+    if not (fails := _derived_failures(catalog, wanted)):
         return None
     fields = ["_id", "_source", "_cpu", *named_fields(catalog, fails)]
 

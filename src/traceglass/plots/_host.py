@@ -13,6 +13,7 @@ from traceglass.analysis.scanning import names_of
 from traceglass.model.cancelling import Cancellation
 from traceglass.model.errors import TraceglassError, UsageError
 from traceglass.plots._catalog import NoSuchEvents
+from traceglass.plots._choices import is_of_one_file
 from traceglass.plots._plots import Plot
 from traceglass.plots._plugins import Plugin, Worker, installed_plugins, patience
 from traceglass.plots._prepared import Prepared
@@ -239,6 +240,18 @@ class Host:
         if plugin not in known:
             is_ambiguous = any(plugin.name == other.name for other in known)
             self._plugins.append(_Watched(plugin, plugin.origin if is_ambiguous else plugin.name))
+
+    @property
+    def plugin_files(self) -> list[str]:
+        return [each.plugin.origin for each in self._plugins if not each.plugin.is_installed]
+
+    def inherit(self, other: "Host") -> None:
+        """Takes the plugins of another, and its chosen plots that hold for all files."""
+        for each in other._plugins:
+            self.add_plugin(each.plugin)
+        for slot in other._slots:
+            if slot.origin == self.CHOSEN and slot.plot and not is_of_one_file(slot.plot):
+                self.add(slot.plot)
 
     def add(self, plot: Plot) -> str:
         """Gives its key. It replaces any chosen plot of the same name."""

@@ -65,7 +65,11 @@ class Viewer:
         port: int | None,
         embedded: bool = False,
         prepare: Callable[[Session], None] | None = None,
+        may_record: bool = False,
+        fragment: str = "",
     ) -> None:
+        if may_record and not is_loopback(host):
+            raise UsageError("--allow-record lets the page run programs, so it takes no --host")
         # An embedded viewer's address is saved with its notebook, so it gets no lasting token.
         token = secrets.token_hex(16) if embedded else _token()
         listener = _listen(host, port)
@@ -73,7 +77,9 @@ class Viewer:
         self.url = (
             f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}/{token}/"
         )
-        self._desk = Desk(session, prepare, is_shared=not is_loopback(host))
+        self.url += fragment
+        self._may_record = may_record
+        self._desk = Desk(session, prepare, is_shared=not is_loopback(host), may_record=may_record)
         self._is_closed = threading.Event()
         config = uvicorn.Config(
             Guard(self._desk.shelf, token, host, may_be_framed=embedded),
@@ -96,6 +102,8 @@ class Viewer:
 
     def open_browser(self) -> bool:
         """Returns whether there is a browser to show it in."""
+        if self._may_record:  # any user can read a browser's command line, and so the token
+            return False
         has_screen = sys.platform != "linux" or any(
             map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))
         )

@@ -1,8 +1,10 @@
-"""The routes by which the page opens files and controls a program. They need no open trace."""
+"""The routes by which the page opens and arranges files, and controls or records a program."""
 
 import secrets
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 from starlette.applications import Starlette
@@ -18,10 +20,13 @@ from traceglass.model.errors import UsageError
 from traceglass.model.reader_options import ReaderOptions
 from traceglass.model.selection import Selection
 from traceglass.server.calls import integer, json_body, respond
+from traceglass.server.desk import arranging
 from traceglass.server.desk.opening import Opening
+from traceglass.server.desk.recording import Recording, kernel_offers
 from traceglass.server.desk.remote import Remote
 from traceglass.server.desk.shelf import Shelf
 from traceglass.server.routes import make_app
+from traceglass.server.routes.events import listed
 from traceglass.store.session import OpenOptions, Session
 
 _MAX_OPENINGS = 4
@@ -53,12 +58,19 @@ def _open_options(given: _Given) -> OpenOptions:
 
 class Desk:
     def __init__(
-        self, first: Session | None, prepare: Callable[[Session], None] | None, *, is_shared: bool
+        self,
+        first: Session | None,
+        prepare: Callable[[Session], None] | None,
+        *,
+        is_shared: bool,
+        may_record: bool = False,
     ) -> None:
         """`prepare` gets each trace before it is shown. A server that `is_shared` with other
-        machines connects nowhere on their behalf."""
+        machines connects nowhere on their behalf. Only one that `may_record` runs programs."""
         self._prepare = prepare
         self._is_shared = is_shared
+        self._may_record = may_record
+        self._recording: Recording | None = None
         self._openings: dict[str, Opening] = {}
         self._remote: Remote | None = None
         self._lock = threading.Lock()
@@ -68,6 +80,8 @@ class Desk:
         for opening in list(self._openings.values()):
             opening.cancel()
         self._replace_remote(None)
+        if self._recording:
+            self._recording.close()
         self.shelf.close()
 
     def _make_app(self, session: Session | None) -> Starlette:
@@ -87,6 +101,12 @@ class Desk:
             _post("program/start", self._start_capture),
             _post("program/stop", lambda _: self._connected().stop()),
             Route("/api/program/file", self._send_capture),
+            _post("recording", self._describe_recording),
+            _post("recording/offers", lambda _: kernel_offers() if self._may_record else None),
+            _post("recording/start", self._start_recording),
+            _post("recording/stop", self._stop_recording),
+            _post("files", lambda _: arranging.describe(session) if session else []),
+            _post("files/arrange", partial(self._arrange, session)),
         ]
         if session is None:
             routes.append(Route("/api/trace", lambda _: respond(None)))
@@ -122,6 +142,59 @@ class Desk:
     def _start_opening(self, given: _Given) -> None:
         opening, options = self._opening(given), _open_options(given)
         threading.Thread(target=opening.open, args=(options,), daemon=True).start()
+
+    def _arrange(self, session: Session | None, given: _Given) -> object:
+        """Makes a timeline of `files`, which are this one's or those just `opened`. With `append`,
+        the rest of the latter come too."""
+        wanted = arranging.Wanted.list_of(given.get("files"))
+        numbers = dict.fromkeys(listed(given, "opened", int))
+        own = session.parts if session else ()
+        new = {
+            part: offset
+            for each in map(self.shelf.session, numbers)
+            for part, offset in zip(each.parts, each.timeline.offsets, strict=True)
+        }
+        found = arranging.matching(wanted, [*own, *new])
+        if missing := [each.name for each, part in zip(wanted, found, strict=True) if not part]:
+            return {"missing": missing}
+        parts, offsets = list(filter(None, found)), arranging.offsets_of(wanted)
+        if given.get("append"):
+            for part, offset in new.items():
+                if part not in found:
+                    offsets[len(parts)] = offset
+                    parts.append(part)
+        if session and parts == list(own):
+            if [each.offset for each in wanted] == session.timeline.offsets:
+                return {"files": arranging.describe(session)}
+            if session.is_joined:  # any other may be a caller's, whose times must stay
+                session.set_offsets(offsets)
+                return {"files": arranging.describe(session)}
+        selection = arranging.selection_of(session) if session else Selection()
+        joined, resources = arranging.join(parts, offsets, selection), ExitStack()
+        resources.callback(joined.close)
+        if session:
+            from traceglass.plots._host import host_of
+
+            joined.source_folders = list(session.source_folders)
+            host_of(joined).inherit(host_of(session))
+        opened = self.shelf.add(joined, resources, instead_of=numbers)
+        return {"files": arranging.describe(joined), "opened": opened}
+
+    def _describe_recording(self, _: _Given) -> object:
+        return self._recording and self._recording.describe()
+
+    def _stop_recording(self, _: _Given) -> None:
+        if self._recording:
+            self._recording.stop()
+
+    def _start_recording(self, given: _Given) -> object:
+        if not self._may_record:
+            raise HTTPException(403, "the page runs programs only with view --allow-record")
+        with self._lock:
+            if self._recording and self._recording.is_running:
+                raise UsageError("a recording is running already")
+            self._recording = Recording(self.shelf, given)
+            return self._recording.describe()
 
     def _connect(self, given: _Given) -> None:
         if self._is_shared:

@@ -4,10 +4,12 @@ import re
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from itertools import count
+from typing import NamedTuple
 
+from starlette.exceptions import HTTPException
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -44,6 +46,12 @@ def _keep_following(session: Session, resources: ExitStack) -> None:
     resources.callback(is_closed.set)
 
 
+class _Entry(NamedTuple):
+    session: Session
+    app: ASGIApp
+    following: ExitStack
+
+
 class Shelf:
     """Serves the first trace, or else the start page, at the root, and others at opened/N/."""
 
@@ -53,33 +61,50 @@ class Shelf:
         self._make_app = make_app
         self._root = make_app(first)
         self._resources = ExitStack()
-        self._opened: dict[int, tuple[ASGIApp, ExitStack]] = {}
+        self._opened: dict[int, _Entry] = {}
+        self._held: dict[Session, ExitStack] = {}
         self._numbers = count(1)
         self._lock = threading.Lock()
         if first:
             _keep_following(first, self._resources)
 
-    def add(self, session: Session, resources: ExitStack) -> int:
-        """Gives its number. The resources are closed when it leaves the shelf."""
-        app = self._make_app(session)
-        _keep_following(session, resources)
+    def add(self, session: Session, resources: ExitStack, instead_of: Iterable[int] = ()) -> int:
+        """Gives its number. The resources are closed when no trace on the shelf needs them."""
+        entry = _Entry(session, self._make_app(session), ExitStack())
+        _keep_following(session, entry.following)
         with self._lock:
             number = next(self._numbers)
-            self._opened[number] = app, resources
-            if oldest := self._opened.pop(number - _MAX_OPENED, None):
-                oldest[1].close()
+            self._opened[number], self._held[session] = entry, resources
+            for each in instead_of:
+                self._drop(each)
+            if len(self._opened) > _MAX_OPENED:
+                self._drop(min(self._opened))
         return number
+
+    def session(self, number: int) -> Session:
+        if entry := self._opened.get(number):
+            return entry.session
+        raise HTTPException(404, _GONE)
+
+    def _drop(self, number: int) -> None:
+        if number not in self._opened:
+            return
+        self._opened.pop(number).following.close()
+        shown = {entry.session for entry in self._opened.values()}
+        needed = shown | {part.session for each in shown for part in each.parts}
+        for session in [each for each in reversed(self._held) if each not in needed]:
+            self._held.pop(session).close()
 
     def close(self) -> None:
         self._resources.close()
         with self._lock:
             while self._opened:
-                self._opened.popitem()[1][1].close()
+                self._drop(max(self._opened))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app, path = self._root, scope["path"].removeprefix(scope["root_path"])
         if match := _OPENED.match(path):
             opened = self._opened.get(int(match[1]))
-            app = opened[0] if opened else PlainTextResponse(_GONE, 404)
+            app = opened.app if opened else PlainTextResponse(_GONE, 404)
             scope = {**scope, "root_path": scope["root_path"] + match[0]}
         await app(scope, receive, send)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from traceglass.model.errors import UsageError
@@ -48,20 +49,31 @@ def _object(given: Mapping[str, Any], name: str) -> dict[str, Any]:
     return value
 
 
-def _filter(call: Call) -> Filter:
-    from traceglass.plots._filters import Filter, Search
+def _rules(given: Mapping[str, Any], table: str) -> Filter:
+    from traceglass.plots._filters import Filter
 
-    given = _object(call.given, "filter")
-    search, area = _object(given, "search"), _object(given, "area")
     return Filter(
         listed(given, "events", str),
         listed(given, "tasks", int),
         listed(given, "cpus", int),
         frozenset(listed(given, "hidden", str)),
         text(given, "expression"),
-        text(given, "table"),
-        Search(*(text(search, name) for name in Search._fields)) if search else None,
-        scope_of(call, area) if area else None,
+        table,
+    )
+
+
+def _filter(call: Call) -> Filter:
+    from traceglass.plots._filters import Search
+
+    given = _object(call.given, "filter")
+    search, area, table = _object(given, "search"), _object(given, "area"), text(given, "table")
+    return replace(
+        _rules(given, table),
+        search=Search(*(text(search, name) for name in Search._fields)) if search else None,
+        area=scope_of(call, area) if area else None,
+        files=tuple(
+            (integer(each, "source"), _rules(each, table)) for each in listed(given, "files", dict)
+        ),
     )
 
 
@@ -103,13 +115,14 @@ def _names(call: Call) -> object:
     from traceglass.plots._filters import listed_sources
 
     known, wanted = catalog(call), text(call.given, "text").lower()
-    tables = list(listed_sources(known, text(call.given, "table")))
+    source = integer(call.given, "source") if "source" in call.given else None
     names = Counter[str]()
-    for table in tables:
-        names.update(known.names(table))
+    for table, sources in listed_sources(known, text(call.given, "table")).items():
+        if source is None or source in sources:
+            names.update(known.names(table, source))
     ordered = names.most_common()
     if call.given.get("all"):
-        others = (each for table in known.tables for each in known.names(table).items())
+        others = (each for table in known.tables for each in known.names(table, source).items())
         ordered += [each for each in dict(others).items() if each[0] not in names]
     found = [each for each in ordered if wanted in each[0].lower()]
     return {"names": found[:_MAX_NAMES], "more": max(len(found) - _MAX_NAMES, 0)}

@@ -99,10 +99,28 @@ def _draw(call: Call) -> object:
 
 def _add(call: Call) -> object:
     from traceglass.plots._choices import chosen_plot
+    from traceglass.plots.builtin.fields import File
 
     given = call.given
     words, on = listed(given, "words", str), listed(given, "on", str)
-    return {"key": _host(call).add(chosen_plot(text(given, "kind"), words, on))}
+    file = File(integer(given, "source"), text(given, "label")) if "source" in given else None
+    return {"key": _host(call).add(chosen_plot(text(given, "kind"), words, on, file))}
+
+
+def _origins(call: Call) -> object:
+    """For a saved session: the plugins' files, and how to choose again the plots of all files."""
+    from traceglass.plots._choices import recipe_of
+
+    host = _host(call)
+    recipes = {slot.key: recipe_of(slot.plot) for slot in host.slots if slot.plot}
+    return {
+        "plugins": host.plugin_files,
+        "recipes": [
+            {"key": key, "kind": recipe.kind, "words": recipe.words, "on": recipe.on}
+            for key, recipe in recipes.items()
+            if recipe and not recipe.file
+        ],
+    }
 
 
 def _wake(call: Call) -> object:
@@ -118,5 +136,5 @@ def _remove(call: Call) -> object:
 
 ROUTES = [
     route("POST", f"plots/{answer.__name__[1:]}", answer)
-    for answer in (_list, _shares, _draw, _add, _wake, _remove)
+    for answer in (_list, _shares, _draw, _add, _origins, _wake, _remove)
 ]
