@@ -10,9 +10,11 @@ from riscv.logs import ri5cy
 from riscv.toolchain import Step
 from support import event, span, write
 
+import traceglass as tg
 from pdf_report.reading import report, write_report
 from traceglass import UsageError
 from traceglass.formats._registry import all_formats
+from traceglass.report.paper import fonts
 
 
 def game():
@@ -73,8 +75,19 @@ def test_names_stay_text_whatever_the_settings(tmp_path, capfd, caplog):
     assert {names[0], r"tab\u0009here\u001b[2J\u202e", names[2]} <= set(texts)
     assert any(text.startswith("WWW") and "…" in text for text in texts)
     assert "计" in "".join(texts) or r"\u8ba1" in "".join(texts)
-    assert capfd.readouterr().err.startswith("Wrote ")
+    *notes, last = capfd.readouterr().err.splitlines()
+    assert last.startswith("Wrote ") and all("No installed font" in note for note in notes)
     assert not caplog.records
+
+
+def test_a_character_that_no_font_has_gets_a_note(tmp_path, monkeypatch):
+    own = fonts._glyph
+    monkeypatch.setattr(
+        fonts, "_glyph", lambda each, bold: None if each == "计" else own(each, bold)
+    )
+    with tg.open(write(tmp_path / "t.json", [span("计 é\x1b", 0, 5)])) as trace:
+        (note,) = trace.report(tmp_path / "t.pdf")
+    assert note.startswith(r"No installed font has 计, so the report has \u8ba1")
 
 
 def test_tracks_of_one_name_stay_apart(tmp_path):

@@ -1,7 +1,9 @@
 """Measuring, shortening and wrapping text. What no installed font has is spelled out as \\uXXXX."""
 
+import re
+import sys
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
 from itertools import groupby
@@ -14,6 +16,7 @@ from matplotlib.ft2font import FT2Font
 
 _LONGEST_LINE = 400  # characters; no page has room for as many
 _UNPRINTABLE = ("Cc", "Cf", "Cs", "Co", "Cn", "Zl", "Zp")
+_SPELLED = re.compile(r"\\u[0-9a-f]{4}|\\U[0-9a-f]{8}")
 
 
 class Style(NamedTuple):
@@ -68,6 +71,17 @@ def drawable(text: str) -> str:
         return text
     composed = unicodedata.normalize("NFC", text)
     return "".join(each if _glyph(each, False) else spelled(ord(each)) for each in composed)
+
+
+def lacking(drawn: Iterable[str]) -> list[str]:
+    """The characters that these texts spell out only because no font has them."""
+    codes = {int(found[0][2:], 16) for text in drawn for found in _SPELLED.finditer(text)}
+    spelled = (chr(code) for code in sorted(codes) if code <= sys.maxunicode)
+    return [
+        each
+        for each in spelled
+        if unicodedata.category(each) not in _UNPRINTABLE and not _glyph(each, False)
+    ]
 
 
 def _measured(character: str, style: Style) -> tuple[str, float]:

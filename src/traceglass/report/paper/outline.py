@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import matplotlib
+
 from traceglass.formats import Format
 from traceglass.formats._registry import formats_of
 from traceglass.model.pages import Chart, Graph, Lanes, Page, Table
@@ -10,12 +12,13 @@ from traceglass.plots._choices import Choices
 from traceglass.report.paper import verdict
 from traceglass.report.paper.charts import ChartBlock
 from traceglass.report.paper.flow import Block, Section, lay_out
+from traceglass.report.paper.fonts import drawable, lacking
 from traceglass.report.paper.general import general_pages
 from traceglass.report.paper.graphs import GraphBlock
 from traceglass.report.paper.lanes import lanes_block
 from traceglass.report.paper.plugin_plots import plot_sections
 from traceglass.report.paper.series import reduce
-from traceglass.report.paper.sheet import Sheet
+from traceglass.report.paper.sheet import Sheet, Text
 from traceglass.report.paper.subject import Subject
 from traceglass.report.paper.tables import table_of
 
@@ -95,6 +98,16 @@ def _counts(subject: Subject) -> dict[str, str]:
     return {word[: -1 if n == 1 else None]: f"{n:,}" for word, n in counts.items() if n}
 
 
+def _of_missing_fonts(sheets: list[Sheet]) -> Iterator[str]:
+    texts = (item.text for sheet in sheets for item in sheet.items if isinstance(item, Text))
+    if missing := lacking(texts):
+        some = " ".join(missing[:5]) + f" and {len(missing) - 5:,} more" * (len(missing) > 5)
+        yield (
+            f"No installed font has {some}, so the report has {drawable(missing[0])} and the like. "
+            f"Install one, such as Noto Sans CJK, and delete {matplotlib.get_cachedir()}."
+        )
+
+
 def make_sheets(subject: Subject, plots: Choices) -> list[Sheet]:
     figures = {"duration": format_duration(subject.end - subject.start)}
     # Beside a format's own figures they would mislead: a kernel trace has tasks, but few threads.
@@ -123,4 +136,5 @@ def make_sheets(subject: Subject, plots: Choices) -> list[Sheet]:
     sheets.insert(0, verdict.first_sheet(subject, shown, contents, pictures))
     for number, sheet in enumerate(sheets, 1):
         verdict.draw_foot(sheet, subject, number, len(sheets))
+    subject.left_out += _of_missing_fonts(sheets)
     return sheets
