@@ -333,8 +333,22 @@ def test_junit_and_markdown_keep_names_as_text(printed, trace, tmp_path):
     assert "<img src=x>" in failed.get("name") and "5.00 ms" in failed[0].get("message")
     page = MarkdownIt("commonmark").enable("table").render(notes.read_text())
     assert page.count("<td") == 25 and not re.search("<(img|a|em)", page)
-    with pytest.raises(tg.UsageError, match="also read"):
-        printed(*arguments, "--junit", path)
+
+
+def test_no_result_replaces_an_input(printed, trace, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    path, budget = trace(calls("a:5000")), write(tmp_path / "b.toml", GOOD)
+    with tg.open(path) as opened:
+        opened.save(store := tmp_path / "run.tg")
+    program = write(tmp_path / "app.elf", ELF.read_bytes())
+    arguments = ["check", path, store, "--budget=~/b.toml", "--elf", program]
+    for taken in (path, budget, program, store / "manifest.json"):
+        with pytest.raises(tg.UsageError, match="is an input"):
+            printed(*arguments, "--junit", taken)
+    with pytest.raises(tg.UsageError, match="name one file"):
+        printed(*arguments, "--junit", tmp_path / "out", "--markdown=~/out")
+    printed(*arguments, "--junit=~/out.xml", status=1)
+    assert "breached" in (tmp_path / "out.xml").read_text()
 
 
 def test_a_reader_that_leaves_does_not_hide_a_failure(trace, tmp_path):

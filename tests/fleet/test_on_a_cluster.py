@@ -191,7 +191,7 @@ def test_a_trace_that_crashes_or_hangs_its_reader_costs_no_worker(fleet, cluster
     assert (result["traces"], result["reused"]) == (1, 0)
     assert "a reader's bug" in bug and "Segmentation fault" in crash
     with pytest.raises(tg.InputError):
-        fleet("summary", "hang", "--timeout", "0.5")
+        fleet("summary", "hang", "--timeout", "500ms")
     assert "hang: it took more than the --timeout of 0.5 s" in fleet.said
     assert [worker.poll() for worker in cluster.workers] == [None, None]
 

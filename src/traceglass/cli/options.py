@@ -29,9 +29,19 @@ OutputFormat = Annotated[
 ]
 # Verbs call it `top` or `limit`; users need not remember which.
 ROW_COUNT = Parameter(name=["--limit", "--top"])
+Output = Annotated[FileName | None, Parameter(name=["--output", "-o"])]
 Overwrite = Annotated[
     bool, Parameter(name=["--overwrite", "--force"], help="Replace the output if it exists.")
 ]
+Token = Annotated[
+    str | None,
+    Parameter(
+        allow_leading_hyphen=True,
+        help="The token that the program printed; by default TRACEGLASS_TOKEN.",
+    ),
+]
+REPEATABLE = Parameter(show_default=False, json_list=False)
+Runs = Annotated[list[FileName] | None, REPEATABLE, Parameter(consume_multiple=True)]
 
 
 @Parameter(name="*", group=_READING)
@@ -44,14 +54,10 @@ class Reading:
     end: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
     """Keep what begins before this time."""
 
-    track: Annotated[list[str], Parameter(show_default=False, json_list=False)] = field(
-        default_factory=list
-    )
+    track: Annotated[list[str], REPEATABLE] = field(default_factory=list)
     """Keep tracks of this pid, tid or name (* is any text), with their children. Repeatable."""
 
-    offset: Annotated[list[str], Parameter(show_default=False, json_list=False)] = field(
-        default_factory=list
-    )
+    offset: Annotated[list[str], REPEATABLE] = field(default_factory=list)
     """Move one source in time, as in gpu.json=-3ms. Repeatable."""
 
     input_format: str | None = None
@@ -94,9 +100,7 @@ class Serving:
     no_browser: bool = False
     """Only print the address."""
 
-    sources: Annotated[list[FileName], Parameter(show_default=False, json_list=False)] = field(
-        default_factory=list
-    )
+    sources: Annotated[list[FileName], REPEATABLE] = field(default_factory=list)
     """A folder of the program's source files, for the viewer to show. Repeatable."""
 
 

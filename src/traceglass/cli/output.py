@@ -3,7 +3,8 @@ from __future__ import annotations
 import json
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -51,12 +52,27 @@ def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         write_data(f"{','.join(map(_cell, row))}\n".encode(errors="replace") for row in part)
 
 
+def write_records(rows: Iterable[Mapping[str, object]], header: Sequence[str] = ()) -> None:
+    """As CSV, under the keys of the first row; or under `header` if there is none."""
+    rows = iter(rows)
+    first = list(islice(rows, 1))
+    write_csv(list(first[0]) if first else header, (list(r.values()) for r in chain(first, rows)))
+
+
+def write_array(rows: Iterable[object]) -> None:
+    """As JSON, with a row on each line."""
+    count = 0
+    sys.stdout.write("[")
+    for count, row in enumerate(rows, 1):
+        sys.stdout.write(f"{',' * (count > 1)}\n{json.dumps(row)}")
+    sys.stdout.write("\n]" if count else "]")
+
+
 def write_table(table: pa.Table, output_format: str) -> None:
     """As CSV, or as one JSON array of objects."""
     rows = (row for batch in table.to_batches(4096) for row in batch.to_pylist())
     if output_format == "csv":
-        write_csv(table.column_names, (list(row.values()) for row in rows))
+        write_records(rows, table.column_names)
     else:
-        sys.stdout.write("[")
-        sys.stdout.writelines(f"{',' * bool(i)}\n{json.dumps(row)}" for i, row in enumerate(rows))
-        sys.stdout.write("\n]\n" if len(table) else "]\n")
+        write_array(rows)
+        print()

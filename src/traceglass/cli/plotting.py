@@ -7,16 +7,18 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Group, Parameter
 
+from traceglass.cli.options import REPEATABLE, FileName
+
 if TYPE_CHECKING:
     from traceglass.plots._choices import Choices
 
-_Repeated = Annotated[list[str], Parameter(show_default=False, json_list=False)]
+_Repeated = Annotated[list[str], REPEATABLE]
 
 
 @Parameter(name="*", group=Group.create_ordered("Plots"))
 @dataclass(frozen=True, kw_only=True)
 class Plotting:
-    plugin: _Repeated = field(default_factory=list)
+    plugin: Annotated[list[FileName], REPEATABLE] = field(default_factory=list)
     """A Python file of plots. The viewer reloads it when it changes. Repeatable."""
 
     plot_max: _Repeated = field(default_factory=list)

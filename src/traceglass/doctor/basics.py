@@ -2,18 +2,16 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from importlib import metadata
-from pathlib import Path
 
 from traceglass.doctor import Check
-from traceglass.store.cache import cache_folder
+from traceglass.store.cache import cache_folder, is_shared
 
 
 def _cache() -> Check:
     folder = cache_folder()
-    if folder == Path(tempfile.gettempdir()):
+    if is_shared(folder):
         detail = "it cannot be written, so each opening imports anew"
         return Check("cache", False, detail, "Set TRACEGLASS_CACHE_DIR to a folder of yours.")
     return Check(

@@ -1,7 +1,5 @@
 """The fields of a typed table's rows as JSON arguments, as its format's view shows them."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
@@ -10,20 +8,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from traceglass.model.errors import QueryError
-from traceglass.store.arrays import to_numpy
+from traceglass.report.rows import flowing
+from traceglass.store.arrays import text_buffers, to_numpy
 from traceglass.store.timeline import Timeline
 from traceglass.store.views import identifier, literal
 
 _PLACING = ("id", "track_id", "ts", "name", "site")
-
-
-@contextmanager
-def streaming(relation: duckdb.DuckDBPyRelation, rows: int) -> Iterator[pa.RecordBatchReader]:
-    try:
-        yield relation.to_arrow_reader(rows)
-    except pa.ArrowException as error:  # how SQL fails once rows are flowing
-        raise QueryError(str(error)) from None
 
 
 @lru_cache(64)
@@ -61,13 +51,12 @@ def fields_as_json(
         chosen = view.filter(f"""
             id BETWEEN {ids.min()} AND {ids.max()}
             AND track_id IN ({", ".join(map(str, np.unique(tracks)))})""")
-        with streaming(chosen.project(f"id::BIGINT AS id, {text} AS text"), 1 << 20) as reader:
-            found = reader.read_all()
+        reader = chosen.project(f"id::BIGINT AS id, {text} AS text").to_arrow_reader(1 << 20)
+        found = pa.Table.from_batches(flowing(reader), reader.schema)
     if not len(found):
         return np.zeros(len(ids), np.int32), np.zeros(len(ids), np.int32), np.zeros(0, np.uint8)
-    texts, found_ids = found["text"].combine_chunks(), to_numpy(found["id"])
-    offsets = np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1, 4 * texts.offset)
+    (offsets, texts), found_ids = text_buffers(found["text"]), to_numpy(found["id"])
     order = found_ids.argsort()
     at = order[np.minimum(found_ids.searchsorted(ids, sorter=order), len(order) - 1)]
     ends = np.where(found_ids[at] == ids, offsets[at + 1], offsets[at])
-    return offsets[at], ends, np.frombuffer(texts.buffers()[2], np.uint8)
+    return offsets[at], ends, texts

@@ -7,12 +7,11 @@ import duckdb
 import pyarrow.parquet as pq
 
 from traceglass.export.cuts import Cuts, public_name
-from traceglass.export.fields import streaming
 from traceglass.export.output import sink_into
 from traceglass.export.targets import Target
 from traceglass.model.errors import UsageError
 from traceglass.model.progress import Progress
-from traceglass.report.rows import as_csv
+from traceglass.report.rows import as_csv, flowing
 from traceglass.store.timeline import Timeline
 from traceglass.store.views import identifier, literal
 
@@ -97,12 +96,12 @@ class _Tables:
                 for piece in as_csv(rows, self._cursor):
                     sink(piece)
             return
+        reader = rows.to_arrow_reader(_ROW_GROUP)
         with (
-            streaming(rows, _ROW_GROUP) as reader,
             path.open("wb") as file,
             pq.ParquetWriter(file, reader.schema, compression="zstd") as writer,
         ):
-            for batch in reader:
+            for batch in flowing(reader):
                 writer.write_batch(batch)
 
 

@@ -4,35 +4,14 @@ import fcntl
 import struct
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from traceglass.model.errors import InputError
+from traceglass.model.recording_layout import BLOCK_HEAD, HEADER_BYTES, MAGIC, Block
 
 # The numbers are those of docs/recording-format.md.
-_MAGIC = b"\x89TGR\r\n\x1a\n"
-_HEADER_BYTES = 64
 _FLAGS_AT, _IS_COPY = 48, 2
-_BLOCK = struct.Struct("<QIIIIIIQII")
 _MAX_BLOCK_WORDS = 1 << 22
 _FIRST_ITEM, _NOTE, _HAS_VALUE, _TEXT = 0x10, 0x15, 4, 12
-
-
-class _Block(NamedTuple):
-    mark: int
-    kind: int
-    capacity: int
-    writer: int
-    stream: int
-    pid: int
-    tid: int
-    offset: int
-    published: int
-    provisional: int
-
-    def holding(self, content: bytes) -> bytes:
-        words = len(content) // 8
-        head = self._replace(capacity=words, published=words, provisional=0)
-        return _BLOCK.pack(*head) + content + struct.pack("<Q", ~self.mark % 2**64 ^ words)
 
 
 def is_written_here(path: Path) -> bool:
@@ -40,8 +19,8 @@ def is_written_here(path: Path) -> bool:
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:
-                header = file.read(_HEADER_BYTES).ljust(_HEADER_BYTES)
-            return header.startswith(_MAGIC) and not header[_FLAGS_AT] & _IS_COPY
+                header = file.read(HEADER_BYTES).ljust(HEADER_BYTES)
+            return header.startswith(MAGIC) and not header[_FLAGS_AT] & _IS_COPY
     return False
 
 
@@ -97,7 +76,7 @@ class RecordingFile(CaptureFile):
         super().__init__(path)
         self._pending = bytearray()
         self._mark = 0
-        self._definitions: _Block | None = None
+        self._definitions: Block | None = None
         # The lock tells readers that the file is still growing. Some file systems have none.
         with suppress(OSError, AttributeError):
             lock = struct.pack("hhqqq", fcntl.F_RDLCK, 0, 0, 0, 0)
@@ -113,7 +92,7 @@ class RecordingFile(CaptureFile):
                 return
         try:
             while block := self._block_at(whole):
-                end = whole + _BLOCK.size + 8 * block.capacity + 8
+                end = whole + BLOCK_HEAD.size + 8 * block.capacity + 8
                 if end > len(pending):
                     break
                 whole = end
@@ -127,7 +106,7 @@ class RecordingFile(CaptureFile):
         """Keeps the whole records of a block that was cut, and adds a diagnostic."""
         block = self._block_at(0) if self.size else None
         if block and block.stream:
-            content = bytes(self._pending[_BLOCK.size :][: 8 * block.published])
+            content = bytes(self._pending[BLOCK_HEAD.size :][: 8 * block.published])
             self._append(block.holding(_whole_records(content)))
         self._pending.clear()
         if last := self._definitions:
@@ -137,17 +116,17 @@ class RecordingFile(CaptureFile):
 
     def _header_size(self) -> int:
         """0 until the header is whole."""
-        if len(self._pending) < _HEADER_BYTES:
+        if len(self._pending) < HEADER_BYTES:
             return 0
         magic, _, size, self._mark = struct.unpack_from("<8sIIQ", self._pending)
-        if magic != _MAGIC or not _HEADER_BYTES <= size <= 1 << 16:
+        if magic != MAGIC or not HEADER_BYTES <= size <= 1 << 16:
             raise InputError("what the program sends is not a recording")
         return int(size) if len(self._pending) >= size else 0
 
-    def _block_at(self, position: int) -> _Block | None:
-        if len(self._pending) < position + _BLOCK.size:
+    def _block_at(self, position: int) -> Block | None:
+        if len(self._pending) < position + BLOCK_HEAD.size:
             return None
-        block = _Block(*_BLOCK.unpack_from(self._pending, position))
+        block = Block(*BLOCK_HEAD.unpack_from(self._pending, position))
         if block.mark != self._mark or block.capacity > _MAX_BLOCK_WORDS:
             del self._pending[position:]
             raise InputError(f"what the program sends is damaged at byte {self.size + position:,}")

@@ -7,7 +7,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from traceglass.live.address import Address
-from traceglass.live.links import read_some
+from traceglass.live.links import read_some, take_front
 from traceglass.live.program import STATUS_NAMES, Site
 from traceglass.model.errors import InputError
 
@@ -84,7 +84,7 @@ class Channel:
     def _take(self) -> Message | None:
         pending = self._pending
         if self._payload_left:
-            piece = self._pop(self._payload_left)
+            piece = take_front(pending, self._payload_left)
             self._payload_left -= len(piece)
             return Message(self._payload_kind, piece) if piece else None
         if len(pending) < _HEAD_BYTES:
@@ -97,16 +97,11 @@ class Channel:
             )
         if len(pending) < _HEAD_BYTES + _BODY_BYTES[kind]:
             return None
-        body = self._pop(_HEAD_BYTES + _BODY_BYTES[kind])[_HEAD_BYTES:]
+        body = take_front(pending, _HEAD_BYTES + _BODY_BYTES[kind])[_HEAD_BYTES:]
         if kind not in (Kind.CAPTURE, Kind.SITES):
             return Message(kind, body)
         self._payload_kind, self._payload_left = kind, int.from_bytes(body, "little")
         return Message(kind, b"")
-
-    def _pop(self, size: int) -> bytes:
-        taken = bytes(self._pending[:size])
-        del self._pending[:size]
-        return taken
 
 
 def parse_sites(payload: bytes) -> list[Site]:

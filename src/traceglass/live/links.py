@@ -14,3 +14,10 @@ def read_some(link: socket.socket) -> bytes:
     if not arrived:
         raise ConnectionResetError
     return arrived
+
+
+def take_front(pending: bytearray, size: int) -> bytes:
+    """Removes up to `size` bytes of what has arrived, and gives them."""
+    taken = bytes(pending[:size])
+    del pending[:size]
+    return taken

@@ -9,7 +9,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from traceglass.live.address import Address
-from traceglass.live.links import read_some
+from traceglass.live.links import read_some, take_front
 from traceglass.live.program import STATUS_NAMES, Ending, Program, Site
 from traceglass.model.errors import InputError, UsageError
 
@@ -181,14 +181,9 @@ class ListenerClient(Program):
                 self._data_left = size
                 del pending[: _HEAD.size]
             elif len(pending) >= _HEAD.size + size:
-                return _Message(kind, number, self._pop(_HEAD.size + size)[_HEAD.size :])
+                return _Message(kind, number, take_front(pending, _HEAD.size + size)[_HEAD.size :])
         if not (self._data_left and pending):
             return None
-        piece = self._pop(self._data_left)
+        piece = take_front(pending, self._data_left)
         self._data_left -= len(piece)
         return _Message(_Kind.DATA, 0, piece)
-
-    def _pop(self, size: int) -> bytes:
-        taken = bytes(self._pending[:size])
-        del self._pending[:size]
-        return taken

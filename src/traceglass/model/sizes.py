@@ -15,4 +15,7 @@ def parse_size(given: int | str) -> int:
 
 
 def format_size(size: int) -> str:
-    return f"{size / 10**6:.3g}MB" if size >= 999_500 else f"{size / 1000:.3g}kB"
+    for unit, least in (("GB", 999_500_000), ("MB", 999_500)):
+        if size >= least:
+            return f"{size / _UNITS[unit[0].lower()]:.3g}{unit}"
+    return f"{size / 1000:.3g}kB"

@@ -52,6 +52,13 @@ def parse_duration(given: int | str) -> int:
     return nanoseconds
 
 
+def parse_length(given: int | str, what: str) -> int:
+    """A duration that must be above zero. `what` names it in the error."""
+    if (nanoseconds := parse_duration(given)) <= 0:
+        raise UsageError(f"{what} is {given}; give a time above zero")
+    return nanoseconds
+
+
 def resolve_time(given: int | str, start: int, end: int) -> int:
     """ "2s" counts from the start, "-2s" from the end; "@123" and an int are as in SQL's `ts`."""
     if not isinstance(given, str):

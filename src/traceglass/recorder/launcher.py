@@ -6,7 +6,6 @@ import re
 import shlex
 import shutil
 import signal
-import struct
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -15,11 +14,12 @@ from itertools import pairwise
 from pathlib import Path
 
 from traceglass.model.errors import UsageError
+from traceglass.model.recording_layout import MAGIC, has_records
+from traceglass.model.sizes import format_size
 from traceglass.model.text import printable
 from traceglass.recorder import settings
 from traceglass.recorder.signals import run_forwarding_signals
 
-_MAGIC = b"\x89TGR\r\n\x1a\n"
 _PYTHON = re.compile(r"python[\d.]*")
 
 
@@ -35,8 +35,6 @@ class Launch:
     calls: bool | None
     """Whether Python's calls are traced; None if nobody has said, and then they are."""
     variables: dict[str, str]
-    wrapper: list[str] = field(default_factory=list)
-    """A command that runs the program, which is appended to it."""
     records: bool = True
     """False if a mode writes the output by other means, and reports on it."""
     why_nothing: str | None = None
@@ -49,9 +47,6 @@ def launch(plan: Launch) -> int:
     """Gives the program's exit status."""
     command, path = plan.command, plan.output
     program = _find(command)
-    if plan.wrapper:
-        program = _find(plan.wrapper)
-
     environment = {**_inherited_environment(), **settings.configure(plan.runtime), **plan.variables}
     environment.pop(settings.CALLS_VARIABLE, None)
     can_record = plan.records and _clear(path)
@@ -61,7 +56,7 @@ def launch(plan: Launch) -> int:
         if plan.calls is not False:
             environment |= settings.call_tracing_variables(plan.call_filter, environment)
     try:
-        status = run_forwarding_signals(program, [*plan.wrapper, *command], environment)
+        status = run_forwarding_signals(program, command, environment)
     except OSError as error:
         cause = "it is no binary, and has no #! line" if error.errno == errno.ENOEXEC else ""
         raise UsageError(f"cannot run {command[0]}: {cause or error.strerror}") from None
@@ -125,7 +120,7 @@ def _clear(path: Path) -> bool:
     try:
         if target.is_file():
             with target.open("rb") as file:
-                if path.suffix != ".tgr" and file.read(len(_MAGIC)) not in (_MAGIC, b""):
+                if path.suffix != ".tgr" and file.read(len(MAGIC)) not in (MAGIC, b""):
                     raise UsageError(f"{path} exists and is not a recording. Choose another -o")
             target.unlink()
         elif target.exists():
@@ -144,7 +139,7 @@ def _outcome(plan: Launch, environment: Mapping[str, str]) -> str:
     path, command, traces_calls = plan.output, plan.command, plan.calls is not False
     if not path.exists():
         return f"nothing was recorded: {plan.why_nothing or _why_no_file(command, traces_calls)}"
-    if not _has_records(path):
+    if not has_records(path):
         if environment.get("TRACEGLASS_PAUSED") == "1":
             cause = "recording was paused throughout"
         elif traces_calls and _is_python(command):
@@ -152,8 +147,7 @@ def _outcome(plan: Launch, environment: Mapping[str, str]) -> str:
         else:
             cause = "the program reached no span, counter or other mark that is switched on"
         return f"{path} is empty: {cause}"
-    kilobytes = path.stat().st_size / 1000
-    size = f"{kilobytes:.0f} kB" if kilobytes < 1000 else f"{kilobytes / 1000:.1f} MB"
+    size = format_size(path.stat().st_size)
     return f"recorded {path} ({size}). Open it: traceglass view {shlex.quote(str(path))}"
 
 
@@ -169,16 +163,3 @@ def _why_no_file(command: Sequence[str], traces_calls: bool) -> str:
         "this Python did not start the tracer. It needs traceglass installed for its version, "
         "and must run without -I, -E and -S"
     )
-
-
-def _has_records(path: Path) -> bool:
-    """Whether any block is a thread's, and not one of definitions: docs/recording-format.md."""
-    block = struct.Struct("<12xI4xI24x")
-    with path.open("rb") as file:
-        file.seek(64)
-        while len(header := file.read(block.size)) == block.size:
-            words, stream = block.unpack(header)
-            if stream:
-                return True
-            file.seek((words + 1) * 8, os.SEEK_CUR)
-    return False

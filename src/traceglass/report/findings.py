@@ -10,7 +10,7 @@ from rich.text import Text
 from traceglass.model.diagnostics import Diagnostic
 from traceglass.model.findings import Finding
 from traceglass.model.times import format_duration
-from traceglass.report.terminal import _SEVERITY_STYLES, cell, diagnostic_lines, make_table
+from traceglass.report.terminal import SEVERITY_STYLES, cell, diagnostic_lines, make_table
 from traceglass.report.wording import label, split_evidence, value_text
 
 
@@ -50,7 +50,7 @@ def print_findings(
             out.print()
         out.print(
             Text.assemble(
-                (f"{finding.severity}: ", _SEVERITY_STYLES[finding.severity]),
+                (f"{finding.severity}: ", SEVERITY_STYLES[finding.severity]),
                 cell(f"{label(finding.kind)}: {finding.subject}", "bold"),
                 cell(f" ({', '.join(place)})" if place else "", "dim"),
             )

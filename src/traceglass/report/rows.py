@@ -37,11 +37,15 @@ def _columns(relation: duckdb.DuckDBPyRelation) -> list[tuple[str, str, str]]:
     ]
 
 
-def _batches(relation: duckdb.DuckDBPyRelation) -> Iterator[pa.RecordBatch]:
+def flowing(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
     try:
-        yield from relation.to_arrow_reader(_BATCH_ROWS)
+        yield from reader
     except (pa.ArrowException, OSError) as error:  # how SQL fails once rows are flowing
         raise QueryError(str(error)) from None
+
+
+def _batches(relation: duckdb.DuckDBPyRelation) -> Iterator[pa.RecordBatch]:
+    return flowing(relation.to_arrow_reader(_BATCH_ROWS))
 
 
 def _lines(relation: duckdb.DuckDBPyRelation, pieces: Sequence[str]) -> Iterator[bytes]:

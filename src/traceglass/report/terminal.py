@@ -20,7 +20,7 @@ from traceglass.report.wording import merge_alike
 if TYPE_CHECKING:
     from traceglass.analysis.summary import Summary
 
-_SEVERITY_STYLES = {"error": "bold red", "warning": "yellow", "info": "dim"}
+SEVERITY_STYLES = {"error": "bold red", "warning": "yellow", "info": "dim"}
 _PIPE_WIDTH = 100_000
 
 
@@ -60,7 +60,7 @@ def make_table(
 def diagnostic_line(diagnostic: Diagnostic, source_name: str | None = None) -> Text:
     times = f" ({diagnostic.count:,} times)" if diagnostic.count > 1 else ""
     return Text.assemble(
-        (f"{diagnostic.severity}: ", _SEVERITY_STYLES[diagnostic.severity]),
+        (f"{diagnostic.severity}: ", SEVERITY_STYLES[diagnostic.severity]),
         cell(f"{source_name}: " if source_name else ""),
         cell(f"{diagnostic.message} "),
         cell(f"[{diagnostic.code}]{times}", "dim"),

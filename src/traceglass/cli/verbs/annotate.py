@@ -3,11 +3,16 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
 
-from cyclopts import Parameter
-
 from traceglass.cli.opening import opened
-from traceglass.cli.options import DEFAULT_READING, FileName, OutputFormat, Reading, Traces
-from traceglass.cli.output import write_csv
+from traceglass.cli.options import (
+    DEFAULT_READING,
+    REPEATABLE,
+    FileName,
+    OutputFormat,
+    Reading,
+    Traces,
+)
+from traceglass.cli.output import write_records
 from traceglass.model.errors import UsageError
 
 
@@ -15,7 +20,7 @@ def annotate(
     *traces: Traces,
     function: str | None = None,
     show: Literal["both", "source", "assembly"] = "both",
-    sources: Annotated[list[FileName] | None, Parameter(json_list=False)] = None,
+    sources: Annotated[list[FileName] | None, REPEATABLE] = None,
     output_format: OutputFormat = "table",
     reading: Reading = DEFAULT_READING,
 ) -> None:
@@ -51,7 +56,7 @@ def annotate(
     elif output_format == "csv":
         lines = [{"file": s.file} | line for s in annotation.sources for line in s.lines]
         rows = lines if show == "source" else annotation.assembly
-        write_csv(list(rows[0]) if rows else [], (list(row.values()) for row in rows))
+        write_records(rows)
     else:
         from traceglass.report.instructions import print_annotation
 

@@ -12,21 +12,22 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from traceglass.cli.options import FileName, OutputFormat, Overwrite
+from traceglass.cli.options import Output, OutputFormat, Overwrite, Token
 from traceglass.cli.output import say, write_csv
 from traceglass.live.address import parse_address
 from traceglass.live.program import Program, Site, parse_switches
 from traceglass.model.errors import UsageError
 from traceglass.model.paths import user_path
-from traceglass.model.times import format_duration, parse_duration
+from traceglass.model.sizes import format_size
+from traceglass.model.times import format_duration, parse_length
 
 
 def capture(
     address: Annotated[str, Parameter(name="HOST[:PORT]")],
     /,
     *,
-    output: Annotated[FileName | None, Parameter(name=["--output", "-o"])] = None,
-    token: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    output: Output = None,
+    token: Token = None,
     duration: str | None = None,
     sites: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     list_sites: bool = False,
@@ -49,7 +50,6 @@ def capture(
     Args:
         address: Where the program listens. The port is 28077 unless it is given.
         output: The recording to write.
-        token: The token that the program printed; by default TRACEGLASS_TOKEN.
         duration: End the capture after this long, as in 10s.
         sites: Switch call sites first, by name or category: a,-b,c/ switches a on and b off, and
             skips what is nested in c. They stay so after the capture.
@@ -59,14 +59,12 @@ def capture(
 
     where = parse_address(address)
     switches = [] if sites is None else parse_switches(sites)
-    seconds = math.inf if duration is None else parse_duration(duration) / 1e9
+    seconds = math.inf if duration is None else parse_length(duration, "--duration") / 1e9
     path = user_path(output) if output else None
-    if seconds <= 0:
-        raise UsageError(f"--duration is {duration}; give a time above zero")
     if not path and (duration or not (switches or list_sites)):
         raise UsageError("say where the recording goes, as in -o run.tgr, or give --list-sites")
     if path and not overwrite and path.is_file() and path.stat().st_size:
-        raise UsageError(f"{path} exists. Choose another name, or give --overwrite")
+        raise UsageError(f"{path} exists. Choose another name, or replace it with --overwrite")
 
     with closing(connect(where, token)) as program:
         for pattern, status in switches:
@@ -97,7 +95,6 @@ def _stop_request() -> Iterator[threading.Event]:
 
 
 def _capture(program: Program, path: Path, seconds: float) -> None:
-    from rich.filesize import decimal
     from rich.live import Live
 
     from traceglass.live.capturing import capture_to
@@ -107,7 +104,7 @@ def _capture(program: Program, path: Path, seconds: float) -> None:
 
     def amount() -> str:
         elapsed = format_duration((time.monotonic() - start) * 1e9)
-        return f"{decimal(size)} in {elapsed}" if size else elapsed
+        return f"{format_size(size)} in {elapsed}" if size else elapsed
 
     def should_stop() -> bool:
         return request.is_set() or time.monotonic() - start >= seconds

@@ -1,27 +1,30 @@
 from __future__ import annotations
 
 import json
-import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
-from itertools import chain
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter, validators
 
 from traceglass.cli.opening import serve
-from traceglass.cli.options import DEFAULT_READING, DEFAULT_SERVING, Reading, Serving, Traces
-from traceglass.cli.output import write_csv, write_data
+from traceglass.cli.options import (
+    DEFAULT_READING,
+    DEFAULT_SERVING,
+    ROW_COUNT,
+    FileName,
+    Reading,
+    Runs,
+    Serving,
+    Traces,
+)
+from traceglass.cli.output import say, write_array, write_data, write_records
 from traceglass.cli.runs import open_runs
 from traceglass.model.errors import UsageError
 from traceglass.model.percentages import parse_percentage
-from traceglass.model.text import printable
 
 if TYPE_CHECKING:
     from traceglass.analysis.comparing.comparison import Comparison
-
-_Runs = Annotated[list[str] | None, Parameter(consume_multiple=True, json_list=False)]
 
 
 def _sides(
@@ -41,18 +44,15 @@ def _sides(
 
 
 def _write_json(comparison: Comparison) -> None:
-    sys.stdout.write(json.dumps(comparison.description())[:-1] + ', "rows": [')
-    rows = enumerate(comparison.rows())
-    sys.stdout.writelines(f"{',' * bool(i)}\n{json.dumps(row)}" for i, row in rows)
-    sys.stdout.write("\n]}\n")
+    print(json.dumps(comparison.description())[:-1], end=', "rows": ')
+    write_array(comparison.rows())
+    print("}")
 
 
 def _write_csv(comparison: Comparison) -> None:
     for note in comparison.notes:
-        print(printable(note), file=sys.stderr)
-    rows = comparison.rows()
-    first = next(rows)
-    write_csv(list(first), (list(row.values()) for row in chain([first], rows)))
+        say(note)
+    write_records(comparison.rows())
 
 
 def compare(
@@ -60,15 +60,15 @@ def compare(
         Traces,
         Parameter(name="BASE NEW", help="A trace each, or a quoted pattern for several runs."),
     ],
-    base: _Runs = None,
-    new: _Runs = None,
+    base: Runs = None,
+    new: Runs = None,
     by: Literal["name", "path"] = "name",
     measure: Literal["mean", "median", "self", "total"] = "mean",
     unit: Literal["auto", "time", "cycles", "samples"] = "auto",
     threshold: str | None = None,
     everything: Annotated[bool, Parameter(name="--all")] = False,
-    limit: Annotated[int, Parameter(alias="--top", validator=validators.Number(gte=1))] = 20,
-    base_elf: Path | None = None,
+    limit: Annotated[int, ROW_COUNT, Parameter(validator=validators.Number(gte=1))] = 20,
+    base_elf: FileName | None = None,
     view: bool = False,
     output_format: Annotated[
         Literal["table", "json", "csv", "markdown"], Parameter(name="--format")

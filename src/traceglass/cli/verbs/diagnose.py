@@ -4,7 +4,7 @@ from dataclasses import asdict, fields
 from traceglass.cli.edges import DEFAULT_EDGES, Edges
 from traceglass.cli.opening import opened
 from traceglass.cli.options import DEFAULT_READING, OutputFormat, Reading, Traces
-from traceglass.cli.output import write_csv
+from traceglass.cli.output import write_records
 
 
 def diagnose(
@@ -36,7 +36,7 @@ def diagnose(
         result = {"findings": rows, "diagnostics": [asdict(each) for each in diagnostics]}
         print(json.dumps(result, indent=2))
     elif output_format == "csv":
-        write_csv([field.name for field in fields(Finding)], (list(row.values()) for row in rows))
+        write_records(rows, [field.name for field in fields(Finding)])
     else:
         from traceglass.report.findings import print_findings
         from traceglass.report.terminal import console

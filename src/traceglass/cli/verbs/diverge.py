@@ -1,13 +1,11 @@
 import json
-import sys
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
 from traceglass.cli.opening import opened
 from traceglass.cli.options import DEFAULT_READING, FileName, OutputFormat, Reading
-from traceglass.cli.output import write_csv
+from traceglass.cli.output import say, write_csv
 from traceglass.model.errors import UsageError
-from traceglass.model.text import printable
 
 if TYPE_CHECKING:
     from traceglass.formats.riscv.divergence import Comparison
@@ -72,7 +70,7 @@ def diverge(
         ]
         comparisons, alone = compare_runs(*runs, context=context, values=not ignore_values)
     if alone:
-        print(printable(f"Only one run has {', '.join(alone)}."), file=sys.stderr)
+        say(f"Only one run has {', '.join(alone)}.")
     if output_format == "json":
         print(json.dumps({"cores": list(map(asdict, comparisons)), "unpaired": alone}, indent=2))
     elif output_format == "csv":

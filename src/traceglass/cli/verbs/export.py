@@ -1,21 +1,20 @@
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
-
 from traceglass.cli.opening import opened
-from traceglass.cli.options import DEFAULT_READING, Overwrite, Reading, Traces
+from traceglass.cli.options import DEFAULT_READING, REPEATABLE, Output, Overwrite, Reading, Traces
 from traceglass.cli.output import named_after, say
 from traceglass.model.errors import UsageError
 from traceglass.model.paths import user_path
+from traceglass.model.sizes import format_size
 
-_Repeatable = Annotated[list[str] | None, Parameter(json_list=False)]
+_Repeatable = Annotated[list[str] | None, REPEATABLE]
 _LARGEST_FOR_CHROME = 256 << 20
 
 
 def export(
     *traces: Traces,
-    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+    output: Output = None,
     to: str | None = None,
     name: _Repeatable = None,
     min_duration: str | None = None,
@@ -70,7 +69,7 @@ def export(
         f.stat().st_size for each in files for f in (each.iterdir() if each.is_dir() else [each])
     )
     what = f"{len(files)} parts, {first} to {more[-1]}" if more else first
-    say(f"Wrote {what} ({size / 1e6:.1f} MB).")
+    say(f"Wrote {what} ({format_size(size)}).")
     if (
         job.target.name == "chrome-json"
         and not more

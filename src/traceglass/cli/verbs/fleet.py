@@ -1,6 +1,6 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -9,9 +9,18 @@ from cyclopts import App, Group, Parameter, validators
 
 from traceglass.cli.edges import DEFAULT_EDGES, Edges
 from traceglass.cli.opening import open_options
-from traceglass.cli.options import DEFAULT_READING, OutputFormat, Overwrite, Reading
+from traceglass.cli.options import (
+    DEFAULT_READING,
+    ROW_COUNT,
+    FileName,
+    Output,
+    OutputFormat,
+    Overwrite,
+    Reading,
+)
 from traceglass.cli.output import write_csv
 from traceglass.model.errors import InputError, QueryError, UsageError
+from traceglass.model.times import parse_length
 
 if TYPE_CHECKING:
     from traceglass.fleet.running import Run
@@ -32,6 +41,8 @@ traceglass fleet outliers '*.tgr'
 
 _POSITIVE = validators.Number(gt=0, lt=2**31)
 
+# The second name is a percentage on `compare`.
+_MIN_SCORE = Parameter(name=["--min-score", "--threshold"], validator=_POSITIVE)
 Patterns = Annotated[
     str,
     Parameter(
@@ -39,9 +50,7 @@ Patterns = Annotated[
         help="A glob, an fsspec URL, a trace, or one folder of traces. Quote a glob.",
     ),
 ]
-Limit = Annotated[
-    int, Parameter(name=["--limit", "--top"], validator=_POSITIVE, help="How many rows to give.")
-]
+Limit = Annotated[int, ROW_COUNT, Parameter(validator=_POSITIVE, help="How many rows to give.")]
 MaxRows = Annotated[
     int, Parameter(validator=_POSITIVE, help="A trace for which the SQL gives more rows fails.")
 ]
@@ -58,20 +67,27 @@ class Running:
     """How many processes the local cluster has; by default one for each core. Each reads one trace
     at a time, on one thread unless --threads says otherwise."""
 
-    timeout: Annotated[float | None, Parameter(validator=_POSITIVE)] = None
-    """Give up on a trace after this many seconds."""
+    timeout: str | None = None
+    """Give up on a trace after this long, as in 30s or 2min."""
 
-    wait: Annotated[float, Parameter(validator=_POSITIVE)] = 60
-    """How many seconds to wait for a worker when there is none."""
+    wait: str = "60s"
+    """How long to wait for a worker when there is none."""
 
     fresh: bool = False
     """Use no answer of an earlier run."""
 
-    failures: Path | None = None
+    failures: FileName | None = None
     """Write the traces that failed, and why, to this file as JSON."""
 
 
 _DEFAULT_RUNNING = Running()
+
+
+def _seconds(given: str, option: str) -> float:
+    """Unlike other times, these may come without a unit."""
+    with suppress(ValueError):
+        given = f"{float(given):f}s"
+    return parse_length(given, option) / 1e9
 
 
 @contextmanager
@@ -85,17 +101,18 @@ def _started(patterns: Sequence[str], running: Running, reading: Reading) -> Ite
         raise UsageError("give the traces as a glob, a folder or a URL, such as 'runs/*.json'")
 
     from traceglass.cli.progress import progress_bar
+    from traceglass.cli.side_files import side_files, write_side_file
     from traceglass.fleet.printing import print_report
     from traceglass.fleet.running import Run, Settings
-    from traceglass.model.paths import user_path
 
     settings = Settings(
         scheduler=running.scheduler,
         workers=running.workers,
-        timeout=running.timeout,
-        patience=running.wait,
+        timeout=None if running.timeout is None else _seconds(running.timeout, "--timeout"),
+        patience=_seconds(running.wait, "--wait"),
         fresh=running.fresh,
     )
+    files = side_files({"failures": running.failures}, [*patterns, reading.elf])
     with (
         progress_bar() as progress,
         closing(Run(patterns, open_options(reading), settings, progress)) as run,
@@ -103,8 +120,8 @@ def _started(patterns: Sequence[str], running: Running, reading: Reading) -> Ite
         yield run
     report = run.report()
     print_report(report)
-    if running.failures:
-        user_path(running.failures).write_text(json.dumps(report["failed"], indent=2) + "\n")
+    for path in files.values():
+        write_side_file(path, json.dumps(report["failed"], indent=2) + "\n")
     if not run.answered:
         raise InputError("every trace failed")
 
@@ -138,7 +155,7 @@ def _check_syntax(sql: str, what: str) -> None:
 @fleet.command(name="import")
 def import_(
     *patterns: Patterns,
-    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+    output: Output = None,
     overwrite: Overwrite = False,
     running: Running = _DEFAULT_RUNNING,
     reading: Reading = DEFAULT_READING,
@@ -152,9 +169,11 @@ def import_(
     Args:
         output: The folder for the stores, on the workers' disks. One that is up to date is kept.
     """
-    if output and output.parts and output.parts[0].endswith(":"):
+    if output and output.partition("/")[0].endswith(":"):
         raise UsageError("stores are written to a folder, and -o names a URL")
-    folder = str(output if str(output).startswith("~") else output.absolute()) if output else None
+    folder = (
+        (output if output.startswith("~") else str(Path(output).absolute())) if output else None
+    )
     with _started(patterns, running, reading) as run:
         from traceglass.fleet.questions import Import
 
@@ -256,7 +275,7 @@ def outliers(
     *patterns: Patterns,
     by: Literal["median", "p90", "p99", "max", "total", "self", "count"] | None = None,
     sql: str | None = None,
-    threshold: Annotated[float, Parameter(validator=_POSITIVE)] = 5,
+    threshold: Annotated[float, _MIN_SCORE] = 5,
     limit: Limit = 20,
     max_rows: MaxRows = 10_000,
     output_format: OutputFormat = "table",

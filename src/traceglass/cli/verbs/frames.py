@@ -1,5 +1,4 @@
 import json
-import sys
 from typing import Annotated
 
 from cyclopts import Parameter, validators
@@ -7,8 +6,7 @@ from cyclopts import Parameter, validators
 from traceglass.cli.edges import DEFAULT_EDGES, Edges
 from traceglass.cli.opening import opened
 from traceglass.cli.options import DEFAULT_READING, ROW_COUNT, OutputFormat, Reading, Traces
-from traceglass.cli.output import write_table
-from traceglass.model.text import printable
+from traceglass.cli.output import say, write_table
 
 # The second name is older than `check`, where it stands for a file.
 _BUDGET = Parameter(name=["--frame-budget", "--budget"])
@@ -52,7 +50,7 @@ def frames(
         print(json.dumps(result.to_dict(), indent=2))
     elif output_format == "csv":
         if result.why_none:
-            print(printable(f"There are no frames. {result.why_none}"), file=sys.stderr)
+            say(f"There are no frames. {result.why_none}")
         write_table(result.times.arrow(), output_format)
     else:
         from traceglass.report.frames import print_frames

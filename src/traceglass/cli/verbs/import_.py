@@ -1,17 +1,13 @@
-from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
-
 from traceglass.cli.opening import opened
-from traceglass.cli.options import DEFAULT_READING, Overwrite, Reading, Traces
+from traceglass.cli.options import DEFAULT_READING, Output, Overwrite, Reading, Traces
 from traceglass.cli.output import named_after, say
 from traceglass.model.paths import user_path
+from traceglass.model.sizes import format_size
 
 
 def import_(
     *traces: Traces,
-    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+    output: Output = None,
     overwrite: Overwrite = False,
     reading: Reading = DEFAULT_READING,
 ) -> None:
@@ -27,11 +23,11 @@ def import_(
     """
     from traceglass.store.staging import check_target
 
-    output = user_path(output or named_after(traces, ".tg", "import"))
-    check_target(output, overwrite=overwrite)
-    with opened(traces, reading, workspace=output.absolute().parent) as session:
+    store = user_path(output or named_after(traces, ".tg", "import"))
+    check_target(store, overwrite=overwrite)
+    with opened(traces, reading, workspace=store.absolute().parent) as session:
         from traceglass.store.saving import save
 
-        save(session.timeline, output, overwrite=overwrite)
-    megabytes = sum(file.stat().st_size for file in output.glob("*/*")) / 1e6
-    say(f"Wrote {output} ({megabytes:.1f} MB).")
+        save(session.timeline, store, overwrite=overwrite)
+    size = sum(file.stat().st_size for file in store.glob("*/*"))
+    say(f"Wrote {store} ({format_size(size)}).")

@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 import json
-import sys
 import time
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,10 +9,9 @@ from cyclopts import Parameter
 
 from traceglass.cli.opening import opened
 from traceglass.cli.options import DEFAULT_READING, OutputFormat, Reading, Traces
-from traceglass.cli.output import write_csv
+from traceglass.cli.output import say, write_csv
 from traceglass.cli.plotting import DEFAULT_PLOTTING, Plotting
 from traceglass.model.errors import UsageError
-from traceglass.model.text import printable
 
 if TYPE_CHECKING:
     from traceglass.plots._host import Slot
@@ -71,7 +69,7 @@ def plot(
     _print(results, output_format, timeline.start)
     failed = [result for result in results if result["error"]]
     for result in failed:
-        print(printable(f"traceglass: {result['name']}: {result['error']}", "\n"), file=sys.stderr)
+        say(f"traceglass: {result['name']}: {result['error']}", keep="\n")
     return 2 if failed else 0
 
 

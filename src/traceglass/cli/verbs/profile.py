@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 
 from traceglass.cli.opening import opened
 from traceglass.cli.options import DEFAULT_READING, ROW_COUNT, OutputFormat, Reading, Traces
-from traceglass.cli.output import write_csv
+from traceglass.cli.output import write_records
 from traceglass.model.errors import UsageError
 
 _TABLE_ROWS = 30
@@ -32,7 +32,7 @@ def profile(
         top: How many rows to give. By default a table has 30, and JSON and CSV have all.
     """
     if top is not None and top < 1:
-        raise UsageError(f"--top is {top}; give 1 or more")
+        raise UsageError(f"--limit is {top}; give 1 or more")
     with opened(traces, reading) as session:
         from traceglass.analysis.instructions import instruction_query
         from traceglass.formats.riscv.profile import profile as add_up
@@ -42,7 +42,7 @@ def profile(
     if output_format == "json":
         print(json.dumps(rows, indent=2))
     elif output_format == "csv":
-        write_csv(list(rows[0]) if rows else [by], (list(row.values()) for row in rows))
+        write_records(rows, [by])
     else:
         from traceglass.report.instructions import print_profile
 

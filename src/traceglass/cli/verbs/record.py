@@ -1,10 +1,10 @@
 import os
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
+from traceglass.cli.options import Output
 from traceglass.cli.record_modes import Mode
 from traceglass.cli.record_modes.ftrace import Ftrace
 from traceglass.cli.record_modes.gst import Gst
@@ -18,7 +18,7 @@ _RECORDER = Parameter(group="Recorder")
 
 def record(
     *command: str,
-    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+    output: Output = None,
     include: Annotated[list[str] | None, _PYTHON] = None,
     exclude: Annotated[list[str] | None, _PYTHON] = None,
     depth: Annotated[int | None, _PYTHON] = None,

@@ -1,14 +1,14 @@
 import logging
-from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 
 from traceglass.cli.opening import opened
-from traceglass.cli.options import DEFAULT_READING, Overwrite, Reading, Traces
+from traceglass.cli.options import DEFAULT_READING, Output, Overwrite, Reading, Traces
 from traceglass.cli.output import named_after, say
 from traceglass.cli.plotting import DEFAULT_PLOTTING, Plotting
 from traceglass.model.paths import user_path
+from traceglass.model.sizes import format_size
 
 _ON_PAPER = Group.create_ordered("PDF and PNG")
 _IN_HTML = Group.create_ordered("HTML")
@@ -16,7 +16,7 @@ _IN_HTML = Group.create_ordered("HTML")
 
 def report(
     *traces: Traces,
-    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+    output: Output = None,
     title: str | None = None,
     overwrite: Overwrite = False,
     pattern: Annotated[str | None, Parameter(name="--filter", group=_ON_PAPER)] = None,
@@ -69,7 +69,7 @@ def report(
         say(f"note: {sentence}")
     amounts = {
         "PDF": f" ({written.pages} page{'s' * (written.pages > 1)})",
-        "HTML": f" ({written.files[0].stat().st_size / 1e6:.1f} MB)",
+        "HTML": f" ({format_size(written.files[0].stat().st_size)})",
     }
     say(f"Wrote {', '.join(map(str, written.files))}{amounts.get(job.kind, '')}.")
     return 2 if written.failures else 0

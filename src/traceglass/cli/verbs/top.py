@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter, validators
 
 from traceglass.cli.opening import opened
-from traceglass.cli.options import ROW_COUNT, FileName, OutputFormat, Reading
+from traceglass.cli.options import ROW_COUNT, FileName, OutputFormat, Reading, Token
 from traceglass.cli.output import write_csv
 from traceglass.live.address import Address, parse_address
-from traceglass.model.errors import InputError, UsageError
+from traceglass.model.errors import InputError
 from traceglass.model.paths import user_path
-from traceglass.model.times import parse_duration
+from traceglass.model.times import parse_length
 
 if TYPE_CHECKING:
     from traceglass.live.activity import Activity
@@ -32,7 +32,7 @@ def top(
     source: Annotated[FileName, Parameter(name="PATH|HOST:PORT", allow_leading_hyphen=True)],
     /,
     *,
-    token: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    token: Token = None,
     window: str = "5s",
     interval: str = "1s",
     updates: _Count = None,
@@ -52,7 +52,6 @@ def top(
 
     Args:
         source: A recording or a log that is growing, - for a pipe, or a program that is listening.
-        token: The token that the program printed; by default TRACEGLASS_TOKEN.
         window: How much of the recent past the figures cover.
         interval: The time between updates.
         updates: Print this many updates and exit. By default a terminal shows one table until q is
@@ -64,7 +63,7 @@ def top(
     from traceglass.live.sampling import watch_program
     from traceglass.live.watching import FileWatch
 
-    length, pause = _positive("--window", window), _positive("--interval", interval) / 1e9
+    length, pause = parse_length(window, "--window"), parse_length(interval, "--interval") / 1e9
     path = user_path(source)
     with ExitStack() as resources:
         watch: Watch
@@ -106,12 +105,6 @@ def _watch_pipe(pipe: Path | None, reading: Reading, pause: float, resources: Ex
             return watch
 
 
-def _positive(option: str, text: str) -> int:
-    if (nanoseconds := parse_duration(text)) <= 0:
-        raise UsageError(f"{option} is {text}; give a time above zero")
-    return nanoseconds
-
-
 def _address(source: str) -> Address:
     """The port is required, so that a mistyped file's name is never looked up as a host."""
     if "/" in source or not source.rpartition(":")[2].isdigit():
@@ -132,10 +125,6 @@ def _looks(
             return
 
 
-def _state(watch: "Watch") -> str:
-    return watch.ended or ""
-
-
 def _show(watch: "Watch", window: int, pause: float, top: int) -> None:
     from rich.live import Live
 
@@ -150,7 +139,7 @@ def _show(watch: "Watch", window: int, pause: float, top: int) -> None:
                 live.update(render(activity, watch.name, "q quits", out.size), refresh=True)
     finally:
         if activity:  # the last figures stay on the screen
-            out.print(render(activity, watch.name, _state(watch), (out.width, out.height - 1)))
+            out.print(render(activity, watch.name, watch.ended or "", (out.width, out.height - 1)))
 
 
 def _print(watch: "Watch", looks: Iterator["Activity"], output_format: str) -> None:
@@ -179,4 +168,4 @@ def _print(watch: "Watch", looks: Iterator["Activity"], output_format: str) -> N
             print(json.dumps(asdict(activity) | {"ended": watch.ended}), flush=True)
         else:
             print(end="\n" if number else "")
-            console().print(render(activity, watch.name, _state(watch)))
+            console().print(render(activity, watch.name, watch.ended or ""))

@@ -8,7 +8,7 @@ BODY_WIDTH = RIGHT - LEFT
 GAP = 16.0
 
 INK, MUTED, ACCENT = "#1b2029", "#626b7a", "#2b66d0"
-PAPER, SURFACE, LINE, BORDER, FAINT = "#ffffff", "#f4f5f8", "#e3e6eb", "#c5cbd5", "#b4bbc7"
+SURFACE, LINE, BORDER, FAINT = "#f4f5f8", "#e3e6eb", "#c5cbd5", "#b4bbc7"
 SEVERITY = {"error": "#cf3434", "warning": "#b86200", "info": ACCENT}
 SERIES = (
     *("#2b66d0", "#e8710a", "#1a9850", "#d7304a", "#8e4ec6", "#12a5b8"),
