@@ -34,7 +34,7 @@ def _text(text: str) -> str:
 
 def _table(summary: Summary) -> str:
     if summary.names:
-        heads = ["self", "share", "total", "calls", "longest"]
+        heads = ["self", "share", "sum of calls", "calls", "longest"]
         rows = {
             each.name: [
                 format_duration(each.self),

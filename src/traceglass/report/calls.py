@@ -38,7 +38,7 @@ def _cell(column: str, value: Any, *, of_samples: bool = False) -> str:
         return ""
     if column.startswith("tag"):
         return format_duration(value) if value else ""
-    if column in ("file", "line") or column.endswith("_id"):
+    if column in ("file", "line", "start", "end") or column.endswith("_id"):
         return str(value)
     if column.endswith("share") or column == "efficiency":
         return f"{value:.1%}"

@@ -99,7 +99,7 @@ def print_summary(summary: Summary, out: Console) -> None:
     out.print(_contents(summary))
     section(
         "Where the time went",
-        ("self", "share", "total", "calls", "longest"),
+        ("self", "share", "sum of calls", "calls", "longest"),
         [
             (
                 n.name,
