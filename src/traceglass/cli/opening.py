@@ -56,8 +56,10 @@ def opened(
     follow: bool = False,
     workspace: Path | None = None,
     warn: bool = True,
+    options: OpenOptions | None = None,
 ) -> Iterator[Session]:
-    """Opens the traces behind a progress bar, and warns of any damage."""
+    """Opens the traces behind a progress bar, and warns of any damage. `options` replace those
+    of `reading`."""
     # NumPy's threads for linear algebra would spin for a while on the cores that an import needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from traceglass.cli.progress import progress_bar
@@ -68,7 +70,7 @@ def opened(
             raise UsageError(f"there is no option {trace}; --help lists them")
     with progress_bar() as progress:
         options = replace(
-            open_options(reading), follow=follow, workspace=workspace, progress=progress
+            options or open_options(reading), follow=follow, workspace=workspace, progress=progress
         )
         session = Session(traces, options)
     try:
@@ -89,7 +91,12 @@ def _warn(session: Session) -> None:
 
 
 def serve(
-    session: Session | None, serving: Serving, prepare: Callable[[Session], None] | None = None
+    session: Session | None,
+    serving: Serving,
+    prepare: Callable[[Session], None] | None = None,
+    *,
+    may_record: bool = False,
+    fragment: str = "",
 ) -> None:
     """Serves the viewer until Ctrl-C. `prepare` gets this trace, and each that the page opens."""
     from traceglass.server.viewer import Viewer
@@ -100,7 +107,14 @@ def serve(
             prepare(opened_session)
 
     with (
-        Viewer(session, host=serving.host, port=serving.port, prepare=prepare_each) as viewer,
+        Viewer(
+            session,
+            host=serving.host,
+            port=serving.port,
+            prepare=prepare_each,
+            may_record=may_record,
+            fragment=fragment,
+        ) as viewer,
         suppress(KeyboardInterrupt),
     ):
         print(viewer.url, flush=True)

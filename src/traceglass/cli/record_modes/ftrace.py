@@ -40,10 +40,16 @@ class Ftrace:
     """Record the kernel's calls under this function, with function_graph. Can be repeated."""
     ftrace_buffer_kb: int | None = None
     """The size of the kernel's buffer for each CPU."""
+    ftrace_tracer: str | None = None
+    """Run this tracer of the kernel's too, such as function, function_graph or irqsoff."""
+    ftrace_function: list[str] | None = None
+    """Limit the tracer to this function, which may have a * in it. Can be repeated."""
+    ftrace_only: bool = False
+    """Record only the events of --ftrace-event, without scheduling, interrupts and power states."""
 
     @contextmanager
     def applied(self, plan: Launch) -> Iterator[None]:
-        if not (self.ftrace or self.ftrace_event or self.ftrace_graph or self.ftrace_buffer_kb):
+        if not any(vars(self).values()):
             yield
             return
         from traceglass.recorder.launcher import say
@@ -63,11 +69,21 @@ class Ftrace:
     def _options(self) -> list[str]:
         # The clock is that of recordings. With -i, events that this kernel lacks are no error.
         options = ["-C", "mono", "-i"]
-        for event in (*_DEFAULT_EVENTS.split(), *(self.ftrace_event or ())):
-            options += ["-e", event]
-        if self.ftrace_graph:
-            options += ["-p", "function_graph"]
-            options += [word for function in self.ftrace_graph for word in ("-g", function)]
+        defaults = [] if self.ftrace_only else _DEFAULT_EVENTS.split()
+        events = [*defaults, *(self.ftrace_event or ())]
+        implied = "function_graph" if self.ftrace_graph else self.ftrace_function and "function"
+        tracer = self.ftrace_tracer or implied
+        if self.ftrace_graph and tracer != "function_graph":
+            raise UsageError(f"--ftrace-graph needs the tracer function_graph, not {tracer}")
+        if not events and not tracer:
+            raise UsageError("--ftrace-only leaves nothing to record. Add --ftrace-event NAME")
+        for flag, values in (
+            ("-e", events),
+            ("-p", [tracer] if tracer else ()),
+            ("-g", self.ftrace_graph or ()),
+            ("-l", self.ftrace_function or ()),
+        ):
+            options += [word for value in values for word in (flag, value)]
         return options + (["-b", str(self.ftrace_buffer_kb)] if self.ftrace_buffer_kb else [])
 
 
