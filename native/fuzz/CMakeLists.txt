@@ -8,7 +8,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 get_filename_component(native ${PROJECT_SOURCE_DIR} DIRECTORY)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
   ${native}/core/formats/*.cpp ${native}/core/ingest/*.cpp ${native}/core/json/*.cpp
-  ${native}/core/util/*.cpp ${native}/fuzz/*.cpp)
+  ${native}/core/tiles/*.cpp ${native}/core/util/*.cpp ${native}/fuzz/*.cpp)
 add_executable(fuzzer ${sources})
 target_include_directories(fuzzer PRIVATE ${native}/core ${native}/recorder/include)
 

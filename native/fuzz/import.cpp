@@ -83,6 +83,10 @@ void Input::feed_to(const std::function<void(std::string_view)>& feed) const {
 }
 
 MemoryFile::MemoryFile(std::string_view content) : fd(memfd_create("input", 0)) {
+  overwrite(content);
+}
+
+void MemoryFile::overwrite(std::string_view content) const {
   require(pwrite(fd, content.data(), content.size(), 0) == std::ssize(content), "there is memory");
 }
 

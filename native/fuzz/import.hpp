@@ -32,6 +32,8 @@ class MemoryFile {
   MemoryFile(const MemoryFile&) = delete;
   ~MemoryFile();
 
+  void overwrite(std::string_view content) const;
+
   const int fd;
 };
 

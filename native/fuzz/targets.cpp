@@ -1,11 +1,12 @@
 // The libFuzzer targets; FUZZ_TARGET picks one. tests/bad_input/seeds.py writes their seeds.
 
+#include "targets.hpp"
+
 #include <cstdio>
 
 #include "formats/console_text.hpp"
 #include "formats/opencv/process.hpp"
 #include "formats/riscv/tracevis.hpp"
-#include "import.hpp"
 #include "util/errors.hpp"
 
 namespace traceglass::fuzz {
@@ -80,6 +81,7 @@ void fuzz_elf(Input input) {
 
 const std::map<std::string, void (*)(Input), std::less<>> kTargets = {
     {"chrome-json", [](Input input) { read_stream(input, "chrome-json"); }},
+    {"cursor", fuzz_cursor},
     {"easy_profiler", [](Input input) { read_stream(input, "easy_profiler"); }},
     {"elf", fuzz_elf},
     {"ftrace-dat", fuzz_trace_dat},
@@ -87,10 +89,12 @@ const std::map<std::string, void (*)(Input), std::less<>> kTargets = {
     {"ftrace-text", [](Input input) { read_stream(input, "ftrace-text"); }},
     {"gstreamer_log", [](Input input) { read_stream(input, "gstreamer_log", {}, true); }},
     {"gstshark", fuzz_gstshark},
+    {"listener", fuzz_listener},
     {"opencv", fuzz_opencv},
     {"perfetto", [](Input input) { read_stream(input, "perfetto"); }},
     {"recording", [](Input input) { read_stream(input, "recording", {}, true); }},
     {"riscv", fuzz_instruction_log},
+    {"tiles", fuzz_tiles},
 };
 
 void (*target)(Input);

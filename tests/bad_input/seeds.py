@@ -1,20 +1,24 @@
 """Seeds for the targets in native/fuzz/targets.cpp. Usage: python -m bad_input.seeds FOLDER"""
 
 import json
+import struct
 import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from easy_profiler import prof
 from formats import test_perfetto as proto
 from gstreamer import writers
 from kernel import test_text as kernel_text
 from kernel import test_trace_dat as kernel_dat
 from kernel import traces as kernel
+from live import hosts
 from riscv import logs, toolchain
 from support import event
 
 from bad_input import samples
+from traceglass import _native
 from traceglass.demos._kernel_events import event_types
 from traceglass.demos._ring_buffer import EventType, Ring, Target
 from traceglass.demos._riscv import ELF
@@ -44,6 +48,9 @@ def _chrome():
 def _perfetto():
     packets = samples.perfetto_packets()
     yield proto.packets({50: proto.packets(*packets[:5])}, packets[5] | {42: 1})
+    frames = {5: {1: 1, 2: "f"}, 6: [{1: 1, 2: 1}, {1: 2, 3: 1, 4: 9}], 7: {1: 1, 2: [1, 2]}}
+    mappings = {17: {1: 1, 2: "a.so"}, 19: {1: 1, 7: 1}}
+    yield proto.packets({13: 1, 12: frames | mappings}, {8: 5, 66: {2: 10, 3: 11, 4: 1}})
     generic = {1: 10, 327: {1: "job", 2: [{1: "ring", 3: "gfx"}, {1: "n", 4: -2}]}}
     tree = {1: {1: 10, 3: "app"}, 2: {1: 11, 2: "main", 3: 10}}
     yield proto.packets({2: tree}, {1: {1: 2, 2: [generic, {1: 20, 236: {1: 11, 3: "new"}}], 3: 1}})
@@ -149,6 +156,54 @@ def _programs(folder):
         yield logs.spike(steps[:: len(steps) // 12], commits=False), elf
 
 
+def _tiles():
+    steps = np.arange(12)
+    for kind, writer in enumerate((_native.MarkTreeWriter(), _native.ValueTreeWriter())):
+        for group in range(5):
+            rows = _native.RowGroup(
+                (group << 16) + steps**4,
+                np.zeros(12, np.int32),
+                dur=steps % 5 * 100 - 1,
+                id=12 * group + steps,
+                row=(steps // 8).astype(np.int32),
+                value=steps / 2,
+            )
+            writer.add(rows)
+        ((_, root, *_),) = writer.finish()
+        file = bytes(writer.take_output())
+        for start, level in ((0, 0), (70_000, 6), (0, 12)):
+            yield file + struct.pack("<qqHBB", start, 1 << 20, root, level, kind)
+
+
+def _growing_recordings():
+    """Each at two moments. Between them its buffers get more records, or are filled anew."""
+    later = samples.SAMPLES["recording of features"].content
+    blocks = [(64, *struct.unpack_from("<8xII", later, 64))]
+    while (at := blocks[-1][0] + 56 + 8 * blocks[-1][2]) < len(later):
+        blocks.append((at, *struct.unpack_from("<8xII", later, at)))
+    for field in (40, 32):  # how many words are published, and where in the stream they start
+        earlier = bytearray(later)
+        for at, kind, capacity in blocks:
+            if kind == 2:
+                struct.pack_into("<Q", earlier, at + field, capacity // 2)
+        yield bytes(earlier) + later
+
+
+def _requests():
+    yield hosts.message(hosts.HELLO, 1, b"token")
+    for without_past in (0, 1):
+        yield b"".join(
+            hosts.message(*request)
+            for request in [
+                (hosts.START, without_past),
+                (hosts.SITES,),
+                (hosts.SWITCH_ID, 0, struct.pack("<I", 1)),
+                (hosts.SWITCH_PATTERN, 3, b"d?c*e"),
+                (hosts.STOP,),
+            ]
+        )
+
+
 def _seeds(folder):
     for name, sample in samples.SAMPLES.items():
         if sample.decoder == "gstshark":
@@ -166,6 +221,9 @@ def _seeds(folder):
         "ftrace-html": _systrace(),
         "ftrace-dat": _trace_dat(folder),
         "elf": (log.encode() + b"\0" + elf.read_bytes() for log, elf in _programs(folder)),
+        "tiles": _tiles(),
+        "cursor": _growing_recordings(),
+        "listener": _requests(),
     }.items():
         yield from ((target, c if isinstance(c, bytes) else c.encode()) for c in contents)
 
