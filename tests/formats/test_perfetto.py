@@ -208,6 +208,29 @@ def test_legacy_events(read):
     ]
 
 
+def test_stack_samples_with_and_without_symbols(read):
+    def sample(ts, stack=None):
+        return {8: ts, 13: 2, 66: {2: 10, 3: 11} | ({4: stack} if stack else {18: 1})}
+
+    def interned(name):
+        frames = [{1: 1, 2: 1, 3: 1}, {1: 2, 3: 1, 4: 0x1F00}]
+        paths = [{1: 1, 2: "lib"}, {1: 2, 2: "libc.so"}]
+        mapping = {1: 1, 7: [1, 2]}
+        stacks = [{1: 1, 2: [1, 2]}, {1: 2, 2: bytes([1])}]
+        return {13: 1, 12: {5: {1: 1, 2: name}, 6: frames, 7: stacks, 17: paths, 19: mapping}}
+
+    first = (interned("main"), sample(1, 1), sample(2, 2), sample(3), sample(4, 1))
+    trace = read(packets(THREAD, *first, interned("other"), sample(5, 2)))
+    sql = "SELECT t.name, ts, stack FROM samples JOIN tracks t ON t.id = track_id ORDER BY ts"
+    assert trace.query(sql).rows() == [
+        ("main", 1, ["main", "libc.so+0x1f00"]),
+        ("main", 2, ["main"]),
+        ("main", 4, ["main", "libc.so+0x1f00"]),
+        ("main", 5, ["other"]),
+    ]
+    assert problems(trace) == {"bad_sample": 1}
+
+
 def test_compressed_packets_lost_packets_and_other_sources(read):
     inner = packets(THREAD, track_event(1, INSTANT, "packed"))
     after_loss = track_event(5, INSTANT, "after") | {42: 1}

@@ -115,8 +115,10 @@ void write(json::Writer& out, Interned& interned, std::string_view annotation, b
 void Interned::add(std::string_view interned_data) {
   for_each_field(interned_data, [&](const Field& entry) {
     if (entry.number > kAnnotationStrings) return;
+    const bool is_message = entry.number == kSourceLocations || entry.number == kFrames ||
+                            entry.number == kCallstacks || entry.number == kMappings;
     entries_[key(entry.number, field_of(entry.bytes, 1).value)] =
-        entry.number == kSourceLocations ? entry.bytes : field_of(entry.bytes, 2).bytes;
+        is_message ? entry.bytes : field_of(entry.bytes, 2).bytes;
   });
 }
 

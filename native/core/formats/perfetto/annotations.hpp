@@ -16,6 +16,11 @@ class Interned {
     kEventNames = 2,
     kAnnotationNames = 3,
     kSourceLocations = 4,
+    kFunctionNames = 5,
+    kFrames = 6,
+    kCallstacks = 7,
+    kMappingPaths = 17,
+    kMappings = 19,
     kLogBodies = 20,
     kAnnotationStrings = 29,
   };
@@ -23,7 +28,7 @@ class Interned {
   void add(std::string_view interned_data);
   void clear() { entries_.clear(); }
 
-  // The text; for a source location, the whole message. Counts a miss if there is none.
+  // The text, or the whole message if it is no string. Counts a miss if there is none.
   std::string_view get(Table table, uint64_t id);
   int64_t misses = 0;
 

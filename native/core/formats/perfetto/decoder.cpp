@@ -1,6 +1,6 @@
 // Perfetto's protobuf traces: track events with their descriptors, interned data and clocks.
-// ftrace's events are read too. Packets of other data sources are counted and skipped.
-// docs/formats.md has the details.
+// ftrace's events and stack samples are read too. Packets of other data sources are counted and
+// skipped. docs/formats.md has the details.
 
 #include "formats/decoder.hpp"
 
@@ -16,18 +16,17 @@ namespace {
 
 constexpr Problem kDamaged{"damaged_packet", Severity::warning,
                            "Bytes that are no valid packet were skipped"};
-constexpr Problem kOtherSource{
-    "skipped_packets", Severity::warning,
-    "A packet of another data source (memory, power, samples, logs) was skipped"};
+constexpr Problem kOtherSource{"skipped_packets", Severity::warning,
+                               "A packet of another data source (memory, power, logs) was skipped"};
 
 constexpr char kPacketTag = 0x0A;
 constexpr size_t kUnpackedBytesPerRound = 16 << 20;
 
 // Statistics, profiles, logs, graphics, power and the events of other kernels.
 bool is_other_source(uint64_t field) {
-  constexpr uint64_t kFields[] = {7,  9,   37,  38,  39,  40,  52,  53,  54,  56, 57, 62,
-                                  63, 65,  66,  68,  71,  73,  74,  75,  76,  77, 84, 91,
-                                  95, 110, 115, 117, 118, 119, 120, 129, 132, 135};
+  constexpr uint64_t kFields[] = {7,  9,  37,  38,  39,  40,  52,  53,  54,  56,  57,
+                                  62, 63, 65,  68,  71,  73,  74,  75,  76,  77,  84,
+                                  91, 95, 110, 115, 117, 118, 119, 120, 129, 132, 135};
   return std::ranges::find(kFields, field) != std::end(kFields);
 }
 
@@ -145,6 +144,7 @@ class PerfettoDecoder : public Decoder {
       sequence->batch.commit(builder_, [&](std::string_view key) {
         return descriptors_.find_track(load<TrackKey>(key.data()));
       });
+      sequence->samples.commit(builder_);
       sequence->batch = {};  // an idle sequence should hold no memory
     }
     unpacked_.clear();

@@ -11,6 +11,9 @@ constexpr Problem kMissingState{
 constexpr Problem kUnknownClock{
     "unknown_clock", Severity::info,
     "No snapshot ties an event's clock to that of the trace; its time is taken as it is"};
+constexpr Problem kNoStack{
+    "bad_sample", Severity::warning,
+    "A sample has no time or no stack, as when the profiler could not keep up, and was skipped"};
 
 enum SequenceFlag : uint64_t { kCleared = 1, kNeedsState = 2 };
 
@@ -23,7 +26,7 @@ void Sequence::decode_waiting() {
 }
 
 void Sequence::decode(std::string_view bytes) {
-  Field timestamp{}, event{}, defaults{}, snapshot{}, thread{};
+  Field timestamp{}, event{}, sample{}, defaults{}, snapshot{}, thread{};
   uint64_t flags = 0, clock = 0;
   bool follows_loss = false, is_first = !std::exchange(has_packets_, true), has_interned = false;
   for_each_field(bytes, [&](const Field& field) {
@@ -32,6 +35,8 @@ void Sequence::decode(std::string_view bytes) {
         return void(timestamp = field);
       case packet::kTrackEvent:
         return void(event = field);
+      case packet::kPerfSample:
+        return void(sample = field);
       case packet::kSequenceFlags:
         return void(flags |= field.value);
       case packet::kStateCleared:
@@ -60,6 +65,7 @@ void Sequence::decode(std::string_view bytes) {
   }
   if (flags & kCleared) {
     events_.clear_state();
+    samples.clear_state();
     default_clock_ = GlobalClocks::kBootTime;
     has_state_ = true;
   }
@@ -74,8 +80,9 @@ void Sequence::decode(std::string_view bytes) {
       if (field.number == packet::kInternedData) events_.interned.add(field.bytes);
     });
   }
+  const bool has_row = event.number || sample.number;
   if (flags & kNeedsState && !has_state_) {
-    return batch.diagnostics.report(kMissingState, {}, event.number != 0);
+    return batch.diagnostics.report(kMissingState, {}, has_row);
   }
 
   // Any packet's timestamp moves an incremental clock on.
@@ -83,9 +90,12 @@ void Sequence::decode(std::string_view bytes) {
   if (timestamp.number) {
     auto [base, ns] = clocks_.advance(clock ? clock : default_clock_, timestamp.integer());
     ts = global_clocks_.convert(base, ns);
-    if (!ts) ts = ns, batch.diagnostics.report(kUnknownClock, {}, event.number != 0);
+    if (!ts) ts = ns, batch.diagnostics.report(kUnknownClock, {}, has_row);
   }
   if (event.number) events_.add(event.bytes, ts);
+  if (sample.number && !(ts && samples.add(sample.bytes, *ts, events_.interned))) {
+    batch.diagnostics.report(kNoStack);
+  }
 }
 
 }  // namespace traceglass::perfetto

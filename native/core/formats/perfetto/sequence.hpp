@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formats/perfetto/clocks.hpp"
+#include "formats/perfetto/samples.hpp"
 #include "formats/perfetto/track_events.hpp"
 
 namespace traceglass::perfetto {
@@ -13,6 +14,7 @@ class Sequence {
       : events_(batch, descriptors), global_clocks_(clocks) {}
 
   EventBatch batch;
+  Samples samples;
   std::vector<std::string_view> waiting;  // packets
 
   void decode_waiting();

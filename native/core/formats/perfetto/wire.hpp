@@ -84,6 +84,7 @@ enum : uint64_t {
   kClockId = 58,
   kDefaults = 59,
   kTrackDescriptor = 60,
+  kPerfSample = 66,
   kFirstOnSequence = 87,
   kZstdPackets = 133,
 };

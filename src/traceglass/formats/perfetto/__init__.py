@@ -61,5 +61,5 @@ FORMAT = Format(
     description="Perfetto protobuf track events",
     detect=_detect,
     read=partial(decode, "perfetto"),
-    version=2,
+    version=3,
 )
