@@ -163,6 +163,27 @@ def test_logs(form, tmp_path):
     check_whole(write(tmp_path / "log", LOGS[form]))
 
 
+@pytest.mark.parametrize(
+    ("written", "thread"),
+    [
+        ("0x55b3c37d2860", 0x55B3C37D2860),
+        ("     16262", 16262),
+        ("000001F2A3B4C5D0", 0x1F2A3B4C5D0),
+    ],
+)
+def test_a_thread_goes_by_its_address_or_its_number(written, thread, tmp_path):
+    record = "proctime, element=(string)a, time=(guint64)5;"
+    log = f"0:00:00.000001000      16261 {written} TRACE             GST_TRACER :0:: {record}\n"
+    assert rows(write(tmp_path / "log", log), "SELECT thread FROM gst_proctime") == [(thread,)]
+
+
+def test_names_that_are_quoted_and_escaped(tmp_path):
+    name = r'(string)"cam\303\251ra\ 1\,\\"'
+    log = line(1, 1, f"proctime, element={name}, time=(guint64)5") + line(2, 1, f"x, name={name}")
+    sql = "SELECT element, name, args->>'name' FROM gst_proctime, events"
+    assert rows(write(tmp_path / "log", log), sql) == [("caméra 1,\\",) * 3]
+
+
 def test_damaged_lines_are_counted(tmp_path):
     bad = line(1, 1, "proctime, element=(string)a, time=(string)soon") + line(1, 1, "bitrate")
     text = bad + "x" * 2**21 + "\n" + LOG + line(9000, 1, "proctime, element=(string)a")[:-4]

@@ -1,6 +1,6 @@
 // The output of GST_DEBUG=GST_TRACER:7, among any other text. A record's line reads
 //   0:00:00.037134467 17269 0x55b3c37d2860 TRACE GST_TRACER :0:: proctime, element=...;
-// or, from Android's logcat,
+// with the thread's number in place of its address from 1.28 on; or, from Android's logcat,
 //   V GStreamer+GST_TRACER: 0:00:00.037134467 0x55b3c37d2860 :0:: proctime, element=...;
 
 #include "formats/decoder.hpp"
@@ -38,6 +38,8 @@ struct Prefix {
     for (std::string_view word; !(word = take_word(text)).empty();) {
       if (auto time = clock_time_ending(word)) {
         ts = time, pid = thread = std::nullopt;
+      } else if (pid && word.size() == 16 && word.starts_with("0000")) {
+        thread = parse_integer("0x" + std::string(word));  // an address, as Windows writes it
       } else if (auto number = parse_integer(word); number && ts) {
         (word.starts_with("0x") || pid ? thread : pid) = number;
       }

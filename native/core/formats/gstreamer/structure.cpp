@@ -42,7 +42,14 @@ size_t end_of_value(std::string_view text) {
 std::string unescaped(std::string_view value) {
   std::string plain;
   for (size_t i = 0; i < value.size(); ++i) {
-    plain += value[i] == '\\' && i + 1 < value.size() ? value[++i] : value[i];
+    const bool is_escape = value[i] == '\\' && i + 1 < value.size();
+    const bool may_be_octal = is_escape && i + 3 < value.size();
+    if (const auto byte = may_be_octal ? parse_digits(value.substr(i + 1, 3), 8) : std::nullopt) {
+      plain += static_cast<char>(*byte);
+      i += 3;
+    } else {
+      plain += value[i += is_escape];
+    }
   }
   return plain;
 }
@@ -66,6 +73,7 @@ std::optional<int64_t> parse_integer(std::string_view text) {
 
 bool Structure::parse(std::string_view text) {
   fields_.clear();
+  unescaped_.clear();
   ok_ = true;
   size_t end = text.find_first_of(",; ");
   name_ = text.substr(0, end);
@@ -78,6 +86,8 @@ bool Structure::parse(std::string_view text) {
     field.value = text.substr(0, end = end_of_value(text));
     if (field.value.size() > 1 && field.value.starts_with('"') && field.value.ends_with('"')) {
       field.value = field.value.substr(1, field.value.size() - 2);
+      // After 1.28 even names are quoted and escaped.
+      if (field.type == "string") field.value = unescaped_.emplace_back(unescaped(field.value));
     }
     fields_.push_back(field);
   }
@@ -132,8 +142,13 @@ std::string Structure::to_json() const {
   out.open('{');
   for (const Field& field : fields_) {
     out.key(field.key);
-    auto number = field.type == "string" ? std::nullopt : parse_digits(field.value);
-    number ? out.unsigned_integer(*number) : out.text(unescaped(field.value));
+    if (field.type == "string") {
+      out.text(field.value);
+    } else if (auto number = parse_digits(field.value)) {
+      out.unsigned_integer(*number);
+    } else {
+      out.text(unescaped(field.value));
+    }
   }
   return std::string(out.close('}').view());
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -36,12 +37,13 @@ class Structure {
 
  private:
   struct Field {
-    std::string_view key, type, value;  // the value lacks its quotes but keeps its escapes
+    std::string_view key, type, value;  // no quotes; only a string has lost its escapes
   };
   const Field* find(std::string_view key) const;
 
   std::string_view name_;
   std::vector<Field> fields_;
+  std::deque<std::string> unescaped_;  // what some of their values point into
   bool ok_ = true;
 };
 

@@ -19,10 +19,11 @@ from traceglass.model.findings import Finding
 from traceglass.model.pages import Page
 
 _CLOCK_TIME = rb"\d:\d\d:\d\d[.,]\d{9}\s"
-_LOG_LINE = (
-    rb"GStreamer\+\w+.{0,16}" + _CLOCK_TIME + rb"|" + _CLOCK_TIME + rb".{1,40}(0x|\s0000)[\da-fA-F]"
-    rb".{1,40}(ERROR|WARN|FIXME|INFO|DEBUG|LOG|TRACE)"
-)
+# A thread goes by its address, which Windows writes without 0x, and from 1.28 on by its number.
+_PROCESS_AND_THREAD = rb"\s*\d+\s+(0x)?[\da-fA-F]+\s+"
+_LEVEL = rb"(ERROR|WARN|FIXME|INFO|DEBUG|LOG|TRACE)\s"
+_LOGCAT_LINE = rb"GStreamer\+\w+.{0,16}" + _CLOCK_TIME
+_LOG_LINE = _LOGCAT_LINE + rb"|" + _CLOCK_TIME + _PROCESS_AND_THREAD + _LEVEL
 
 
 def _detect(source: Input) -> float:
@@ -56,6 +57,7 @@ FORMAT = Format(
     description="GstShark folder, or GStreamer tracer log",
     detect=_detect,
     read=_read,
+    version=2,
     views=VIEWS,
     tables=("gst_raw_proctime",),
     follow=follow_log,
