@@ -35,6 +35,7 @@ LINES = [
     (f"  x-3 [1] y-PID   (   12) [002] ..s1  1.000005: {WAKING}", "x-3 [1] y", "..s1"),
     (f"    1-2 [3] 4: x-PID [002] ..s1  1.000005: {WAKING}", "1-2 [3] 4: x", "..s1"),
     (f"  <...>-PID   (-------) [002]  1.000005: {WAKING}", "<...>", None),
+    *((f"a-PID [002] .{c}.1. 1.000005: {WAKING}", "a", f".{c}.1") for c in "npNlbLB"),
     (f"<7>-PID [002]  1.000005: {WAKING}", "<...>", None),
     (f"#a=b-PID       2d..2. 1000005us+: {WAKING}", "#a=b", "d..2"),
     ("  a-PID  [002]  1.000005000: sched_waking:     sh:9 [120] CPU:001", "a", None),
@@ -79,6 +80,14 @@ BODIES = {
     "sys_openat -> 0xfffffffffffffffe": ("sys_exit_openat", {"ret": -2}),
     "sys_enter: NR 231 (0, e7)": ("sys_enter", {"id": 231, "args": [0, 231]}),
     "schedule <-do_sleep": ("function", {"ip": "schedule", "parent_ip": "do_sleep"}),
+    "mutex_lock(lock=0xff, n=2) <-open": (
+        "function",
+        {"ip": "mutex_lock", "parent_ip": "open", "arguments": "(lock=0xff, n=2)"},
+    ),
+    "poll <-idle (repeats: 3, last_ts: 1.5)": (
+        "func_repeats",
+        {"ip": "poll", "parent_ip": "idle", "count": 3},
+    ),
     "sys_close(unsigned int fd: 3)": ("sys_enter_close", {"fd": 3}),
     "e: prev_comm=a pid=3 prev_pid=9": ("e", {"prev_comm": "a pid=3", "prev_pid": 9}),
     "e: prio=0xffffffff (-1) n=0x78 (120) ptr=0xffff888100000040 (64)": (
@@ -173,6 +182,23 @@ def test_function_graph_without_times_keeps_durations_and_nesting(read):
     assert trace.query("SELECT name FROM events").rows() == [("hello",)]
     assert {"times_assumed", "threads_assumed"} <= {each.code for each in trace.diagnostics}
     assert problems(trace) == {}
+
+
+def test_calls_with_arguments_and_results_are_recognised_without_a_header(read):
+    trace = read(
+        " 0)               |  down_read(sem=0xffff8880) { /* <-tty_write+0xa3/0x540 */",
+        " 0)   0.250 us    |    xfs_ilock [xfs](val=1); /* <-down_read+0x3b/0x160 ret=0x0 */",
+        " 0)   2.000 us    |  } /* down_read ret=-22 */",
+    )
+    assert trace.query("SELECT name, depth, dur FROM spans ORDER BY depth").rows() == [
+        ("down_read", 0, 2000),
+        ("xfs_ilock", 1, 250),
+    ]
+
+
+def test_an_instant_for_a_track_goes_by_its_own_name(read):
+    trace = read(text_of([mark(1, 0, 7, "N|5|input|tap"), mark(2, 0, 7, "I|5|a|b")]))
+    assert trace.query("SELECT name FROM events ORDER BY ts").rows() == [("tap",), ("a|b",)]
 
 
 def test_rounded_times_do_not_break_the_nesting_of_calls(read):

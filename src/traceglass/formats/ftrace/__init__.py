@@ -19,7 +19,7 @@ _PACKED_ATRACE = rb"(capturing trace.{0,20}\n)?TRACE:\r?\n(?=x[\x01\x5e\x9c\xda]
 _HEADER = rb"(?m)^(\[[ \d.]+\] )?(# tracer: \w|cpus=\d+\r?$|Dumping ftrace buffer)"
 _EVENT = (
     rb"-\d+ +(\([ \d-]+\) +)?(\[\d+\] +([\w.]{4,7} +)?|\d+[a-zA-Z.][\w.]{3,6} +)\d[\d.,]*(us.?)?: "
-    rb"| \d+\) [^\n]{0,60}\| +[\w.]+\(\)( \{|;)"
+    rb"| \d+\) [^\n]{0,60}\| +[\w.]+( \[\w+\])?\([^\n()]{0,400}\)( \{|;)"
 )
 
 
@@ -76,7 +76,7 @@ FORMAT = Format(
     description="Linux kernel trace: trace.dat, ftrace or trace-cmd text, Android systrace",
     detect=_detect,
     read=_read,
-    version=2,
+    version=3,
     make_views=_make_views,
     tables=("kernel_events",),
     diagnose=_diagnose,

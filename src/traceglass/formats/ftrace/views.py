@@ -27,7 +27,7 @@ def _with_comm(table: str) -> str:
 _FLAGS = """
     IF(e.flags < 0, NULL, concat(
         ['.', 'd', 'b', 'D'][1 + (e.flags & 1) + (e.flags >> 6 & 2)],
-        ['.', 'n', 'p', 'N'][1 + (e.flags >> 2 & 1) + (e.flags >> 4 & 2)],
+        substr('.npNlbLB', 1 + (e.flags >> 2 & 1) + (e.flags >> 4 & 2) + 2 * (e.flags & 2), 1),
         ['.', 'h', 's', 'H', 'z', 'Z', 'z', 'Z'][1 + (e.flags >> 3 & 3) + (e.flags >> 4 & 4)],
         substr('.123456789abcdef', 1 + (e.flags >> 8 & 15), 1)))"""
 

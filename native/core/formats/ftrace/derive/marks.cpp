@@ -58,6 +58,7 @@ bool Marks::add_structured(const KernelRecord& record, Task& writer, Text text) 
     if (kind == 'B') {
       open_[writer].push_back({site(text), Moment::of(record), record.cpu, writer.switches});
     } else {
+      if (kind == 'N' && contains(text, "|")) take_until(text, '|');  // track|name
       builder_.add(thread, {Kind::instant, record.ts, 0, site(text)});
     }
   } else if (kind == 'C') {

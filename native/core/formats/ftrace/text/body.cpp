@@ -133,12 +133,21 @@ void Body::read(Text text) {
     if (!read_own_form(rest)) read_assignments(rest);
   } else if (contains(text, " <-")) {
     start("function");
-    add_text("ip", text.substr(0, text.find(" <-")));
-    add_text("parent_ip", after(text, " <-"));
+    read_call(text.substr(0, text.find(" <-")), after(text, " <-"));
   } else if (name.size() > kMaxEventName || !read_system_call(text)) {
     start("text");
     add_text("text", text);
   }
+}
+
+// "f(a=0x1) <-g (repeats: 3, last_ts: 1.5)", with the options func-args and func-no-repeats.
+void Body::read_call(Text callee, Text caller) {
+  const size_t arguments = callee.find('('), repeats = caller.find(" (repeats: ");
+  if (repeats != kNowhere) event = "func_repeats";
+  add_text("ip", callee.substr(0, arguments));
+  add_text("parent_ip", caller.substr(0, repeats));
+  if (arguments != kNowhere) add_text("arguments", callee.substr(arguments));
+  if (const auto count = number_after(caller, " (repeats: ")) add_number("count", *count);
 }
 
 // The events that are not printed as key=value.

@@ -30,6 +30,7 @@ class Body {
   void add_text(Text name, Text text, FieldType type = FieldType::text);
 
  private:
+  void read_call(Text callee, Text caller);
   bool read_own_form(Text text);
   bool read_system_call(Text text);
   bool read_switch(Text text);

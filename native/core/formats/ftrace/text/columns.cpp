@@ -3,8 +3,8 @@
 namespace traceglass::ftrace {
 namespace {
 
-constexpr int32_t kIrqsOff = 0x01, kNeedResched = 0x04, kHardIrq = 0x08, kSoftIrq = 0x10,
-                  kPreemptResched = 0x20, kNmi = 0x40, kBottomHalvesOff = 0x80;
+constexpr int32_t kIrqsOff = 0x01, kLazyResched = 0x02, kNeedResched = 0x04, kHardIrq = 0x08,
+                  kSoftIrq = 0x10, kPreemptResched = 0x20, kNmi = 0x40, kBottomHalvesOff = 0x80;
 // Tasks have short names, so the columns are never further into a line than this.
 constexpr size_t kMaxColumnsBytes = 256;
 
@@ -19,8 +19,9 @@ int32_t flags_of(Text text) {
   auto count = [&](size_t at) { return number_in<int32_t>(text.substr(at, 1), 16).value_or(0); };
   const size_t extra = text.size() > 5;
   return bit(0, "dD", kIrqsOff) | bit(0, "bD", kBottomHalvesOff) | bit(1, "NnBb", kNeedResched) |
-         bit(1, "NpBL", kPreemptResched) | bit(2 + extra, "hHZ", kHardIrq) |
-         bit(2 + extra, "sH", kSoftIrq) | bit(2 + extra, "zZ", kNmi) | count(3 + extra) << 8 |
+         bit(1, "NpBL", kPreemptResched) | bit(1, "BLbl", kLazyResched) |
+         bit(2 + extra, "hHZ", kHardIrq) | bit(2 + extra, "sH", kSoftIrq) |
+         bit(2 + extra, "zZ", kNmi) | count(3 + extra) << 8 |
          (text.size() > 4 ? count(text.size() - 1) << 12 : 0);
 }
 
