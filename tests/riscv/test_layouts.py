@@ -147,6 +147,48 @@ core   0: 0xffffffff80000004 (0x342022f3) csrr    t0, mcause
         ]
 
 
+def test_snitch_with_its_choices_by_name(tmp_path):
+    operands = (
+        "'rs1': 0x5, 'rs2': 0x6, 'rd': 0x7, 'opa': 0xa, 'opb': 0xb, 'write_rd': 0x1, "
+        "'writeback': 0x15, 'opa_select': 'RegRs1', 'opb_select': "
+    )
+    own = "{'source': 'SrcSnitch', 'stall': 0x0, " + operands
+    log = f"""\
+    1000 1 3 0x80000000 DASM(006283b3) #; {own}'RegRs2', }}
+    1000 1 3 0xzzzzzzzz DASM(00000000d2000053) #; {{'source': 'SrcFpu', 'acc_q_hs': 0x1, }}
+    2000 2 3 0x80000004 DASM(00b28393) #; {own}'IImmediate', }}
+    """
+    with tg.open(write(tmp_path / "log", log)) as trace:
+        sql = "SELECT cycle, register, value FROM instruction_effects WHERE kind = 'read'"
+        assert sorted(trace.query(sql).rows()) == [(1, "t0", 10), (1, "t1", 11), (2, "t0", 10)]
+        assert not codes(trace) & {"malformed_line", "other_lines"}
+
+
+CVA6_TRAPS = {
+    "ILLEGAL_INSTR": """\
+core   0: 0x0000000080000000 (0x00000013) DASM(00000013)
+3 0x0000000080000000 (0x00000013)
+ILLEGAL_INSTR exception @ 0x0000000080000004 (0x0000)
+core   INTERRUPT 0: 0x0000000080000100 (0x00000013) DASM(00000013)
+3 0x0000000080000100 (0x00000013)
+""",
+    "11": """\
+ 10 0x80000000 M (0x00000013) DASM(00000013)
+Exception Cause:    11, DASM(00000073) PC=0000000080000004
+ 20 0x80000100 M (0x00000013) DASM(00000013)
+""",
+}
+
+
+@pytest.mark.parametrize("cause", CVA6_TRAPS)
+def test_cva6_names_its_traps(tmp_path, cause):
+    with tg.open(write(tmp_path / "log", CVA6_TRAPS[cause])) as trace:
+        sql = "SELECT pc, transfer FROM instructions ORDER BY id"
+        assert trace.query(sql).rows() == [(0x80000000, "trap"), (0x80000100, "end")]
+        assert trace.query("SELECT name FROM events").rows() == [(cause,)]
+        assert "other_lines" not in codes(trace)
+
+
 def test_threads_and_compression_change_nothing(workload, tmp_path):
     text = logs.ri5cy([step._replace(cycles=1) for step in workload.steps] * 80)
     assert len(text) > 5 << 20  # more than is fed at once

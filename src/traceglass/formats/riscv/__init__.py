@@ -53,6 +53,7 @@ FORMAT = Format(
     description="RISC-V instruction log of RI5CY, CV32E40P, Ibex, GVSOC, Snitch, CVA6 or Spike",
     detect=_detect,
     read=_read,
+    version=2,
     views=VIEWS,
     diagnose=_diagnose,
     pages=_pages,

@@ -66,6 +66,7 @@ Verdict read_gvsoc_long(Cursor in, Line& line, std::string_view& source) {
 
 // After "core". The layout is spike, or commit if a privilege level comes first.
 Verdict read_spike(Cursor in, Line& line, Layout& layout) {
+  in.take("INTERRUPT");  // CVA6, at the first instruction of a handler
   const char* number = in.rest().data();
   int digits = 0;
   if (!in.decimal(&digits) || !in.take(":")) return Verdict::foreign;
@@ -87,12 +88,18 @@ Verdict read_spike(Cursor in, Line& line, Layout& layout) {
   return Verdict::line;
 }
 
+// Each of CVA6's three logs words a trap in its own way.
 Verdict read_note(Cursor in, Line& line) {
-  if (in.take("Exception @")) {
+  if (Cursor rest = in; !rest.word().empty() && rest.take("exception @ 0x")) {
+    line.kind = Line::trap;
+    line.text = in.word();
+    return Verdict::line;
+  }
+  if (in.rest().starts_with("Exception @") || in.rest().starts_with("Exception Cause: ")) {
     const size_t cause = in.rest().find("Cause: ");
     line.kind = Line::trap;
     line.text = cause == std::string_view::npos ? "exception" : in.rest().substr(cause + 7);
-    line.text = line.text.substr(0, line.text.find(','));
+    line.text = trimmed(line.text.substr(0, line.text.find(',')));
     return Verdict::line;
   }
   return in.done() || in.take("tval:") || is_header(in.rest()) ? Verdict::expected

@@ -101,7 +101,7 @@ void read_commit_effects(Cursor in, Tail& tail) {
   }
 }
 
-// "{'source': 0x0, 'stall': 0x0, ...}"
+// "{'source': 0x0, 'stall': 0x0, ...}". Newer releases give choices by name: 'source': 'SrcSnitch'.
 class SnitchFields {
  public:
   explicit SnitchFields(std::string_view text) : text_(text) {}
@@ -123,18 +123,28 @@ class SnitchFields {
       tail.add(access, register_name(static_cast<int>(index)), digits(value));
     }
   }
+  // If it comes from a register.
+  void add_operand(Tail& tail, std::string_view choice, std::string_view usual_register,
+                   std::string_view value) const {
+    const std::string_view chosen = digits(choice);
+    if (chosen == "'RegRs1'") add(tail, Access::read, "'rs1'", value);
+    if (chosen == "'RegRs2'") add(tail, Access::read, "'rs2'", value);
+    if (chosen == "'RegRd'") add(tail, Access::read, "'rd'", value);
+    if (hex_of(chosen) == 1u) add(tail, Access::read, usual_register, value);
+  }
 
  private:
   std::string_view text_;
 };
 
 Verdict read_snitch(std::string_view text, Tail& tail) {
-  constexpr uint64_t kFromRegister = 1;
   const size_t fields_at = text.find("#;");
   if (fields_at == text.npos) return Verdict::malformed;
   const SnitchFields fields(text.substr(fields_at));
-  if (fields.digits("'source'").empty()) return Verdict::malformed;
-  if (fields["'source'"] != 0) return Verdict::expected;  // the FPU's view of an offloaded one
+  const std::string_view source = fields.digits("'source'");
+  if (source.empty()) return Verdict::malformed;
+  // The others are views of an offloaded instruction, such as the FPU's.
+  if (source != "'SrcSnitch'" && hex_of(source) != 0u) return Verdict::expected;
   if (fields.digits("'stall'").empty()) return Verdict::malformed;
   if (fields["'retire_load'"]) fields.add(tail, Access::writeback, "'lsu_rd'", "'ld_result_32'");
   if (fields["'retire_acc'"]) fields.add(tail, Access::writeback, "'acc_pid'", "'acc_pdata_32'");
@@ -148,8 +158,8 @@ Verdict read_snitch(std::string_view text, Tail& tail) {
   tail.form.operands = trimmed(in.rest()).substr(0, kMaxTextBytes);
   const bool is_store = fields["'is_store'"];
   if (fields["'write_rd'"]) fields.add(tail, Access::write, "'rd'", "'writeback'");
-  if (fields["'opa_select'"] == kFromRegister) fields.add(tail, Access::read, "'rs1'", "'opa'");
-  if (fields["'opb_select'"] == kFromRegister) fields.add(tail, Access::read, "'rs2'", "'opb'");
+  fields.add_operand(tail, "'opa_select'", "'rs1'", "'opa'");
+  fields.add_operand(tail, "'opb_select'", "'rs2'", "'opb'");
   if (is_store) fields.add(tail, Access::read, "'rs2'", "'gpr_rdata_1'");
   if (is_store || fields["'is_load'"]) tail.add(Access::address, {}, fields.digits("'alu_result'"));
   return Verdict::line;
