@@ -4,6 +4,8 @@
 
 #include <traceglass.h>
 
+#include <atomic>
+
 #include "api.hpp"
 
 namespace itt {
@@ -13,10 +15,17 @@ namespace {
 constexpr unsigned long kOldestBuild = 20101002;
 constexpr int kHostScope = 1;
 
+constinit std::atomic<bool> is_detached = false;
+
 const char* api_version() { return "traceglass"; }
 void pause() { tg_set_enabled(0); }
-void resume() { tg_set_enabled(1); }
-void detach() { pause(); }
+void resume() {
+  if (!is_detached) tg_set_enabled(1);
+}
+void detach() {
+  is_detached = true;
+  pause();
+}
 void pause_scoped(int scope) {
   if (scope & kHostScope) pause();
 }

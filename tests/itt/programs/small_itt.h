@@ -62,6 +62,7 @@ enum { __itt_track_type_normal };
   F(void, thread_set_name, (const char*))                                            \
   F(void, thread_ignore, (void))                                                     \
   F(void, pause, (void))                                                             \
+  F(void, detach, (void))                                                            \
   F(void, resume, (void))
 
 #define DECLARE(result, name, parameters) static result(*__itt_##name) parameters;

@@ -107,5 +107,8 @@ int main(void) {
   __itt_resume();
   __itt_task_end(domain);
   task("resumed");
+  __itt_detach();
+  __itt_resume();
+  task("after detaching");
   return raise(SIGKILL);
 }
