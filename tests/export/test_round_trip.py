@@ -28,11 +28,6 @@ QUERIES = {
 TIMES = "SELECT name, ts, dur FROM spans"
 
 
-def unread(suffix):
-    """Perfetto's samples are for Perfetto alone."""
-    return {"skipped_packets": 18} if suffix == ".pftrace" else {}
-
-
 def table(trace, sql):
     """Arguments are parsed, since one string can be escaped in several ways."""
     found = trace.query(sql).arrow().to_pylist()
@@ -48,12 +43,12 @@ def test_every_kind_of_row_comes_back_to_the_nanosecond(tmp_path, seed):
     for suffix in (".json.gz" if seed % 2 else ".json", ".pftrace"):
         (copy,), omitted = export(source, tmp_path / f"out{suffix}")
         if suffix == ".pftrace":
-            assert omitted == {"flow_names": len(expected["flows"]), "one_way_samples": 18}
+            assert omitted == {"flow_names": len(expected["flows"])}
         else:
             assert set(omitted) == {"unsafe_times"}
         with tg.open(copy) as trace:
-            assert problems(trace) == unread(suffix)
-            for name in QUERIES.keys() - ({"samples"} if suffix == ".pftrace" else set()):
+            assert not problems(trace)
+            for name in QUERIES:
                 assert table(trace, QUERIES[name]) == expected[name], (suffix, name)
 
 
@@ -63,7 +58,7 @@ def test_overlapping_spans_move_to_tracks_where_they_nest(tmp_path, suffix):
     (copy,), omitted = export(source, tmp_path / f"out{suffix}")
     finished = f"{TIMES} WHERE name != 'stuck' ORDER BY ALL"
     with tg.open(copy) as trace:
-        assert problems(trace) == unread(suffix)
+        assert not problems(trace)
         assert trace.query(finished).rows() == rows(source, finished)
         moved = f"SELECT count(*) FROM spans {ON_TRACKS} WHERE t.name LIKE '%(overlapping%'"
         assert trace.query(moved).rows() == [(omitted["overlapping"],)]

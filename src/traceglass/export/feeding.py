@@ -175,8 +175,6 @@ class Feeder:
             counts["losses"] = len(batch)
         if stream.kind == "sample" and "instant" not in holds:
             counts["sample_times"] = len(batch)
-        if stream.kind == "sample" and self._target.name == "perfetto":
-            counts["one_way_samples"] = len(batch)
         if self._target.name == "chrome-json":
             is_unsafe = (batch.ts < 0) | (batch.ts >= _EXACT_IN_A_DOUBLE)
             counts["unsafe_times"] = int(np.count_nonzero(is_unsafe))

@@ -23,7 +23,6 @@ _WORDS = {
     "backward_flows": "Flows left out because they would run back in time",
     "losses": "Losses written as instants called 'Lost data'",
     "sample_times": "Samples that keep their stacks but not their times",
-    "one_way_samples": "Samples that Perfetto shows, but traceglass does not read back",
     "rounded": "Rows whose times were rounded down to whole nanoseconds",
     "unsafe_times": (
         "Rows that Perfetto may drop, since they lie before time 0 or over 100 days after it "
