@@ -152,7 +152,7 @@ def test_warnings_go_to_stderr_and_leave_the_status_alone(tmp_path):
 
 def test_import_names_its_store_and_replaces_one_only_when_told(trace, tmp_path):
     run("import", trace, cwd=tmp_path)
-    assert "--force" in run("import", trace, cwd=tmp_path, status=2).stderr
+    assert "replace it" in run("import", trace, cwd=tmp_path, status=2).stderr
     run(
         "import",
         "trace.tg",
