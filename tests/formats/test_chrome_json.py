@@ -189,6 +189,24 @@ def test_async_ids_reused_by_another_process_stay_apart(read, identity):
     assert trace.query("SELECT dur FROM spans ORDER BY ts").rows() == [(2000,), (8000,)]
 
 
+def test_async_names_past_the_limit_share_a_track(read):
+    names = [*(f"GET /{number}" for number in range(100_002)), "GET /0"]
+    trace = read(
+        [
+            event(phase, name, 2 * number + late, id=number)
+            for number, name in enumerate(names)
+            for phase, late in (("b", 0), ("e", 3))
+        ]
+    )
+    assert trace.query("""
+        SELECT t.name, list(s.name ORDER BY ts), max(depth), sum(self_dur) FROM spans s
+        JOIN tracks t ON t.id = track_id GROUP BY 1 HAVING count(*) > 1 ORDER BY 1""").rows() == [
+        ("(other operations)", ["GET /100000", "GET /100001"], 0, 6000),
+        ("GET /0", ["GET /0", "GET /0"], 0, 6000),
+    ]
+    assert trace.query("SELECT code, count FROM diagnostics").rows() == [("async_tracks_shared", 2)]
+
+
 def test_flows_bind_by_time(read):
     trace = read(
         [

@@ -10,6 +10,13 @@ namespace {
 constexpr Problem kUnmatched{"unmatched_async_end", Severity::warning,
                              "An async end had no operation to close and was skipped"};
 
+constexpr Problem kSharedTrack{"async_tracks_shared", Severity::info,
+                               "There are over 100,000 names of async operations, so later ones "
+                               "share a track in each process"};
+
+// A track costs a kilobyte wherever the trace is opened, and names may hold a serial number.
+constexpr size_t kMaxNamedTracks = 100'000;
+
 // Bounds the cost where a producer gives thousands of unfinished operations one id.
 constexpr size_t kSearchDepth = 1024;
 
@@ -39,13 +46,24 @@ void AsyncOperations::move_to_tracks(Builder& builder) {
   events_.clear();
 }
 
+TrackId AsyncOperations::track_for(Builder& builder, TrackId process, SiteId site) {
+  std::string_view name = builder.sites[site].name;
+  if (named_tracks_ == kMaxNamedTracks && !builder.tracks.has_child(process, "async", name)) {
+    builder.diagnostics.report(kSharedTrack);
+    return builder.tracks.child(process, "async", "(other operations)");
+  }
+  const size_t before = builder.tracks.size();
+  const TrackId track = builder.tracks.child(process, "async", name);
+  named_tracks_ += builder.tracks.size() - before;
+  return track;
+}
+
 void AsyncOperations::start(Builder& builder, TrackId process, Event event) {
   const Operation* outer = nullptr;
   if (auto open = open_.find(event.value); open != open_.end()) {
     outer = latest(open->second, [&](const Operation& other) { return other.process == process; });
   }
-  TrackId track =
-      outer ? outer->track : builder.tracks.child(process, "async", builder.sites[event.site].name);
+  TrackId track = outer ? outer->track : track_for(builder, process, event.site);
   if (event.kind == Kind::async_instant) {
     event.kind = Kind::instant;
     return builder.add(track, event);

@@ -26,6 +26,7 @@ class AsyncOperations {
   };
   using Open = std::vector<Operation>;
 
+  TrackId track_for(Builder& builder, TrackId process, SiteId site);
   void start(Builder& builder, TrackId process, Event event);
   void end(Builder& builder, TrackId process, Event event);
 
@@ -33,6 +34,7 @@ class AsyncOperations {
   std::unordered_map<int64_t, Open> open_;
   std::vector<Link> links_;
   uint64_t next_serial_ = 1;
+  size_t named_tracks_ = 0;
 };
 
 }  // namespace traceglass

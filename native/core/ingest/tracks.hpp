@@ -55,14 +55,14 @@ class Tracks {
   // `parent` may be kNoTrack. `instance` tells apart tracks of one parent, kind and name.
   TrackId child(TrackId parent, std::string_view kind, std::string_view name,
                 uint64_t instance = 0) {
-    identity_key('c', parent, {{}, kind});
-    key_.put(instance);
-    key_.append(name);
-    return find_or_add(key_.view(),
+    return find_or_add(child_key(parent, kind, name, instance),
                        {.kind = std::string(kind),
                         .name = std::string(name),
                         .parent = parent,
                         .pid = parent == kNoTrack ? std::nullopt : tracks_[parent].pid});
+  }
+  bool has_child(TrackId parent, std::string_view kind, std::string_view name) {
+    return keys_.find(child_key(parent, kind, name, 0)).has_value();
   }
 
   // Lets `stand_in`, which got events before it was known whose they were, become `real`.
@@ -82,6 +82,13 @@ class Tracks {
     key_.put(type);
     key_.put(parent);
     identity.append_to(key_);
+    return key_.view();
+  }
+  std::string_view child_key(TrackId parent, std::string_view kind, std::string_view name,
+                             uint64_t instance) {
+    identity_key('c', parent, {{}, kind});
+    key_.put(instance);
+    key_.append(name);
     return key_.view();
   }
   TrackId find_or_add(std::string_view key, Track&& track) {
