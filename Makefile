@@ -35,6 +35,7 @@ format: setup
 	clang-format -i $(C_SOURCES)
 
 bench: system-packages compiled
+	scripts/system-packages benchmarks/apt-packages.txt
 	python benchmarks/run.py $(ARGS)
 
 fuzz: system-packages setup

@@ -210,7 +210,9 @@ class Trace:
         from traceglass.server.viewer import Viewer
 
         _ = self._timeline
-        self._session.add_source_folders([sources] if isinstance(sources, str) else sources)
+        self._session.add_source_folders(
+            [sources] if isinstance(sources, str | os.PathLike) else sources
+        )
         Choices.of(plots).add_to(self._session)
         viewer = Viewer(self._session, host=host, port=port)
         self._viewers.append(viewer)

@@ -191,3 +191,14 @@ def test_a_folder_or_an_archive_of_stores(cache, trace, tmp_path):
 
     shutil.copy(trace, tmp_path / "stores")  # and it does not count again with each store of it
     assert rows(tmp_path / "stores", TOTAL) == WHOLE
+
+
+@pytest.mark.parametrize("subfolder", ["a", "z/deeper"])
+def test_a_store_below_its_source_counts_once(cache, tmp_path, subfolder):
+    (folder := tmp_path / "runs").mkdir()
+    tg.open(write(folder / "t.json", [span("old", 0, 5)])).save(folder / subfolder / "old.tg")
+    write(folder / "t.json", [span("new", 0, 7)])
+    tg.open(folder / "t.json").save(folder / subfolder / "new.tg")
+    with tg.open(folder) as opened:
+        assert opened.query("SELECT name FROM spans ORDER BY 1").rows() == [("new",), ("old",)]
+        assert problems(opened) == {"skipped_file": 1}

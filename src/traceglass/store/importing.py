@@ -57,6 +57,14 @@ def was_a_store(source: Source) -> bool:
     return source.segments[-1].folder.name.startswith(_COPY)
 
 
+def _likeness(source: Source) -> tuple[object, ...]:
+    """What a trace and a store of it have in common, wherever either lies."""
+    ticks = [t for each in source.segments for t in (each.start, each.end) if t is not None]
+    rows = [source.row_count(table) for table in ("spans", "events", "counters", "tracks")]
+    name = source.name.rpartition("/")[2]
+    return name, source.format, min(ticks, default=0), max(ticks, default=0), *rows
+
+
 class Import:
     """Fills the folder `store`. A folder or an archive of traces gives a source for each."""
 
@@ -79,6 +87,7 @@ class Import:
         self._growing: dict[int, tuple[str, Input, Follower, SourceWriter]] = {}
         self._last: tuple[int, Builder, SourceWriter] | None = None
         self._skipped: list[str] = []
+        self._store_labels: dict[int, str] = {}
         self._label = ""
 
     @property
@@ -92,6 +101,7 @@ class Import:
         label = self._label = str(path) if path else "standard input"
         name = (path.absolute().name if path else None) or label
         self._add(Input(path, name, self._scratch, self._progress, self._options), label, follow)
+        repeats = self._find_repeats()
         if self._skipped and self._last:
             # What a folder's other files were is known only now, so the last tail is made anew.
             index, builder, writer = self._last
@@ -109,6 +119,7 @@ class Import:
             note = "skipped_file", "warning", count, message
             self.sources[-1] = with_diagnostic(self.sources[-1], note)
         self._last = None
+        self._drop(repeats)
         if not self._growing:
             shutil.rmtree(self._scratch)
         write_manifest(self._store, self.sources)
@@ -124,6 +135,22 @@ class Import:
                 is_last=index not in self._growing, progress=self._progress
             )
         write_manifest(self._store, self.sources)
+
+    def _find_repeats(self) -> list[int]:
+        """The stores' sources whose traces were read too, from another folder."""
+        read = {_likeness(each): each.name for each in self.sources if not was_a_store(each)}
+        repeats = []
+        for index, label in self._store_labels.items():
+            if name := read.get(_likeness(self.sources[index])):
+                self._skipped.append(f"{label}: it is a store of {name}, which was read too")
+                repeats.append(index)
+        return repeats
+
+    def _drop(self, indices: list[int]) -> None:
+        for index in sorted(indices, reverse=True):
+            for segment in self.sources.pop(index).segments:
+                shutil.rmtree(segment.folder)
+            self._growing = {at - (at > index): each for at, each in self._growing.items()}
 
     def _add(self, source: Input, label: str, follow: bool) -> None:
         with _naming(label, source):
@@ -188,6 +215,7 @@ class Import:
             raise InputError(f"{label}: it is a store of {twice[0]}, which is beside it")
         for source in sources:
             prefix = self._store / f"{_COPY}{len(self.sources)}"
+            self._store_labels[len(self.sources)] = label
             self.sources.append(copy_source(source, prefix))
 
     def _read(self, found: Format, source: Input, label: str, follow: bool) -> None:

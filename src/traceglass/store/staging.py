@@ -163,7 +163,7 @@ def check_target(target: Path, *, overwrite: bool) -> None:
     if not is_store(target) or target.is_symlink():
         raise UsageError(f"{target} exists and is not a store. Choose another name")
     if not overwrite:
-        raise UsageError(f"{target} exists. Choose another name, or replace it with --force")
+        raise UsageError(f"{target} exists. Choose another name, or replace it with --overwrite")
 
 
 @contextmanager

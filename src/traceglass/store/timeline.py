@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -210,7 +211,9 @@ class Timeline:
         if landmark := parse_landmark(given):
             from traceglass.store.landmarks import locate
 
-            return locate(self, landmark)
+            whole = copy.copy(self)  # "enter:f#2" is the same call whatever the window
+            whole.window = whole.exact_window = None
+            return locate(whole, landmark)
         return resolve_time(given, self.start, self.end)
 
     def _resolve_window(self, selection: Selection) -> tuple[int | Fraction, int | Fraction] | None:
