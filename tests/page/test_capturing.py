@@ -1,13 +1,9 @@
-import subprocess
 from contextlib import closing
 
 import pytest
 from easy_profiler.application import Application
 from live.hosts import until
 from playwright.sync_api import expect
-
-from traceglass.cli.app import make_app
-from traceglass.cli.record_modes.ftrace import Ftrace
 
 
 @pytest.fixture
@@ -92,35 +88,7 @@ def test_a_program_that_exits_leaves_its_trace(host, connected):
     expect(viewer.page.locator(".toolbar")).to_contain_text("20 spans")
 
 
-def test_a_refused_connection_is_explained_and_a_kernel_recording_composed(own_socket, connected):
+def test_a_refused_connection_is_explained(own_socket, connected):
     viewer = connected(f"127.0.0.1:{own_socket.getsockname()[1]}")
     expect(viewer.page.get_by_role("alert")).to_contain_text("nothing is listening there")
     viewer.forgive_failed_requests()
-
-    page = viewer.page
-    viewer.button("Record the kernel").click()
-    expect(viewer.button("Copy the command")).to_be_disabled()
-    page.keyboard.type("""~/play "it's a.ogg" $(echo) ;* '' --loop""")
-    page.get_by_label("System calls").check()
-    page.get_by_label("Other events").fill("block:*, -x")
-    page.get_by_label("Buffer per CPU").fill("4096")
-    page.get_by_label("Output").fill("my run.dat")
-    viewer.button("Function graph").click()
-    expect(page.get_by_label("Command")).to_contain_text("Name the kernel functions")
-    page.get_by_label("Under the functions").fill("vfs_*")
-    viewer.button("Copy the command").click()
-    page.get_by_label("Other events").select_text()
-    page.keyboard.press("Control+v")
-    command = page.get_by_label("Other events").input_value()
-    # A real shell splits it, and the real command line reads the words.
-    script = ["sh", "-c", f"HOME=/home/u; printf '%s\\n' {command}"]
-    sudo, program, *words = subprocess.check_output(script, text=True).splitlines()
-    given = make_app(["record"]).parse_args(words)[1].arguments
-    assert (sudo, program, str(given["output"])) == ("sudo", "traceglass", "my run.dat")
-    assert given["command"] == ("/home/u/play", "it's a.ogg", "$(echo)", ";*", "", "--loop")
-    assert given["ftrace"] == Ftrace(
-        ftrace=True,
-        ftrace_event=["syscalls", "block:*", "-x"],
-        ftrace_graph=["vfs_*"],
-        ftrace_buffer_kb=4096,
-    )

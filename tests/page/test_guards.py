@@ -13,6 +13,7 @@ from live.hosts import until
 from support import span, write
 
 import traceglass as tg
+from page.steps import post
 
 TRACE = json.dumps([span("a", 0, 1)]).encode()
 
@@ -26,12 +27,6 @@ def trace(tmp_path):
 @pytest.fixture
 def client(trace):
     return Client(trace.view(port=0, browser=False).url)
-
-
-def post(client, route, **given):
-    reply = client.request(f"api/{route}", given)
-    assert reply.status == 200, reply.body
-    return json.loads(reply.body)
 
 
 def send(client, opening, name, content=TRACE, headers=()):
@@ -105,6 +100,34 @@ def test_old_traces_make_way_and_nothing_is_left_behind(client, trace):
     assert len(uploads()) == 9
     trace.close()
     assert uploads() == []
+
+
+def test_an_appended_file_lasts_while_a_timeline_has_it_and_moves_no_callers_trace(client, trace):
+    files = [{"name": "first.json", "offset": "5us"}]
+    for _ in range(9):
+        sent = [open_files(client, {"a.json": TRACE})["opened"]]
+        reply = post(client, "files/arrange", files=files, opened=sent, append=True)
+    assert len(uploads()) == 8
+    joined = Client(f"{client.address.geturl()}opened/{reply['opened']}/")
+    files = [{"name": "a.json", "offset": "0"}]
+    reply = post(joined, "files/arrange", files=files)
+    alone = Client(f"{client.address.geturl()}opened/{reply['opened']}/")
+    starts = "SELECT ts FROM spans ORDER BY ts"
+    assert joined.query(starts)["rows"] == [["0"], ["5000"]]
+    for _ in range(7):
+        open_files(client, {"b.json": TRACE})
+    assert joined.request("api/trace").status == 404
+    assert alone.query(starts)["rows"] == [["0"]] and trace.query(starts).rows() == [(0,)]
+    assert sorted(path.name for path in uploads()) == ["a.json", *["b.json"] * 7]
+
+
+def test_the_page_cannot_have_a_file_opened_by_its_path(client, tmp_path):
+    other = str(write(tmp_path / "other.json", TRACE))
+    assert post(client, "files/arrange", files=[{"name": other, "path": other}]) == {
+        "missing": [other]
+    }
+    for files in ([], "x", [1], [{"name": "first.json", "offset": "1e99s"}]):
+        assert client.request("api/files/arrange", {"files": files}).status == 400
 
 
 def test_a_shared_server_connects_to_nothing(trace):

@@ -5,28 +5,11 @@ from easy_profiler.prof import Prof, game
 from playwright.sync_api import expect
 from support import span, write
 
-DROP = """([type, files]) => {
-    const dataTransfer = new DataTransfer();
-    for (const [name, bytes] of files) {
-        dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
-    }
-    dispatchEvent(new DragEvent(type, {dataTransfer, cancelable: true}));
-}"""
-
-
-def drop(viewer, files):
-    listed = [[name, list(content)] for name, content in files.items()]
-    viewer.page.evaluate(DROP, ["dragover", listed])
-    expect(viewer.page.get_by_text("Drop to open")).to_be_visible()
-    viewer.page.evaluate(DROP, ["drop", listed])
+from page.steps import drop, title
 
 
 def chrome(name):
     return json.dumps([span(name, 0, 100)]).encode()
-
-
-def title(viewer):
-    return viewer.page.locator(".toolbar h1")
 
 
 def test_with_no_trace_the_page_takes_a_dropped_one(view):

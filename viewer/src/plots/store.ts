@@ -1,6 +1,7 @@
 /** Keeps the list of plots, and what each draws, in step with the server and the view. */
 import { computed, effect, signal } from "@preact/signals";
-import { type Item, type Parameters, select, type State } from "../kit";
+import { sourceOfTrack } from "../files/rebasing";
+import { type Item, keepLoaded, type Parameters, select, type State } from "../kit";
 import { binsFor, covers, Screen } from "./screen";
 import { type DrawReply, type Hit, OWN_TRACK, type Plot } from "./types";
 
@@ -13,8 +14,18 @@ interface ListReply {
   plots: Plot[];
 }
 
+export interface OneFile {
+  source: number;
+  label: string;
+}
+
+interface Origins {
+  plugins: string[];
+  recipes: Recipe[];
+}
+
 /** A plot that the user chose. The address keeps these, since the server forgets them. */
-interface Recipe {
+interface Recipe extends Partial<OneFile> {
   key: string;
   kind: string;
   words: string[];
@@ -46,9 +57,20 @@ export async function lookUp(state: State, ids: number[]): Promise<Item[]> {
 export class Plots {
   readonly all = signal<Plot[]>([]);
   readonly hidden;
+  /** The files in which a plot is switched off. */
+  readonly off;
+  /** Each with only the tracks that it is drawn on. */
   readonly shown = computed(() =>
-    this.all.value.filter(({ key, dormant }) => !dormant && !this.hidden.value.includes(key)),
+    this.all.value
+      .filter(({ key, dormant }) => !dormant && !this.hidden.value.includes(key))
+      .flatMap((plot) => {
+        const tracks = plot.tracks.filter((each) => this.isOnIn(plot.key, sourceOfTrack(each)));
+        return tracks.length === 0 && plot.tracks.length > 0 ? [] : [{ ...plot, tracks }];
+      }),
   );
+  /** The plugin files that a saved session names, and those of them that the server lacks. */
+  readonly pluginsUsed;
+  readonly unloaded = signal<string[]>([]);
   readonly screens = signal<ReadonlyMap<string, Screen>>(new Map());
   /** The shape that was clicked last. */
   readonly picked = signal<Picked | null>(null);
@@ -66,6 +88,14 @@ export class Plots {
 
   constructor(private readonly state: State) {
     this.hidden = state.keep<string[]>("plots.hidden", []);
+    this.off = state.keep<{ key: string; source: number }[]>("plots.off", [], {
+      save: (all) => all,
+      load: (saved) => (saved as []).filter((each: unknown) => each instanceof Object),
+    });
+    this.pluginsUsed = state.keep<string[]>("plots.plugins", [], {
+      save: (all) => all,
+      load: (saved) => (isTexts(saved) ? saved : []),
+    });
     this.recipes = state.keep<Recipe[]>("plots.chosen", [], {
       save: (all) => all,
       load: (saved) => (saved as unknown[]).filter(isRecipe),
@@ -86,6 +116,43 @@ export class Plots {
       if (!canAsk.value || this.settled.value < 0) return;
       for (const [plot, tracks] of this.behind.value) void this.fetchScreen(plot, tracks);
     });
+    effect(() => {
+      if (state.placement.value >= 0) this.picked.value = null;
+    });
+    keepLoaded(state, "plots/origins", () => {
+      const used = this.pluginsUsed.value;
+      this.unloaded.value = [];
+      if (used.length === 0) return null;
+      return async (abort) => {
+        const { plugins } = await state.source.call<Origins>("plots/origins", {}, abort);
+        this.unloaded.value = used.filter((each) => !plugins.includes(each));
+      };
+    });
+  }
+
+  /** For a saved session: kept values that also hold what the command line gave. */
+  async origins(): Promise<{ plugins: string[]; kept: Record<string, string> }> {
+    const given = await this.state.source.call<Origins>("plots/origins", {});
+    const plugins = [...new Set([...this.pluginsUsed.value, ...given.plugins])];
+    const recipes = new Map([...given.recipes, ...this.recipes.value].map((r) => [r.key, r]));
+    const lists = Object.entries({
+      "plots.plugins": plugins,
+      "plots.chosen": [...recipes.values()],
+    });
+    const filled = lists.filter(([, list]) => list.length > 0);
+    return {
+      plugins,
+      kept: Object.fromEntries(filled.map(([name, list]) => [name, JSON.stringify(list)])),
+    };
+  }
+
+  isOnIn(key: string, source: number): boolean {
+    return !this.off.value.some((each) => each.key === key && each.source === source);
+  }
+
+  showIn(key: string, source: number, isShown: boolean): void {
+    const others = this.off.value.filter((each) => each.key !== key || each.source !== source);
+    this.off.value = isShown ? others : [...others, { key, source }];
   }
 
   /** Asks for the list, and goes on asking while the server may change it. */
@@ -107,9 +174,10 @@ export class Plots {
     }
   }
 
-  async add(kind: string, words: string[], on: string[]): Promise<void> {
-    const { key } = await this.state.source.call<{ key: string }>("plots/add", { kind, words, on });
-    const recipe = { key, kind, words, on };
+  async add(kind: string, words: string[], on: string[], file?: OneFile): Promise<void> {
+    const given = { kind, words, on, ...file };
+    const { key } = await this.state.source.call<{ key: string }>("plots/add", given);
+    const recipe = { key, ...given };
     this.sent.set(key, JSON.stringify(recipe));
     this.recipes.value = [...this.recipes.value.filter((each) => each.key !== key), recipe];
     this.show(key, true);

@@ -157,7 +157,9 @@ export function onTimeline(state: State, plots: Plots): Feature {
     const flat = plots.shown.value.filter((plot) => plot.ready && plot.height === 0);
     return flat.flatMap((plot) =>
       frame.entries.flatMap((entry): [Plot, Lane][] => {
-        const lane = entry.node.track && laneOf(plot, entry.node.track.id, boxOf(entry, frame));
+        const { track } = entry.node;
+        const isOn = track && plots.isOnIn(plot.key, track.source_id);
+        const lane = isOn && laneOf(plot, track.id, boxOf(entry, frame));
         return lane ? [[plot, lane]] : [];
       }),
     );

@@ -72,12 +72,19 @@ def describe(session: Session) -> list[dict[str, Any]]:
     ]
 
 
-def matching(wanted: Sequence[Wanted], offered: Iterable[Part]) -> list[Part | None]:
-    """For each, a part with its content or, failing that, its name. None is given twice."""
+def matching(wanted: Sequence[Wanted], *offers: Iterable[Part]) -> list[Part | None]:
+    """For each, a part from the first offer that has one."""
+    found: list[Part | None] = [None] * len(wanted)
+    for offered in offers:
+        _fill(found, wanted, offered)
+    return found
+
+
+def _fill(found: list[Part | None], wanted: Sequence[Wanted], offered: Iterable[Part]) -> None:
+    """By content or, failing that, by name. No part is given twice."""
     spare: dict[Part, tuple[str, ...]] = {
         part: (part.source.name, mark_of(part.source)) for part in offered
     }
-    found: list[Part | None] = [None] * len(wanted)
     for shared in (slice(0, 2), slice(1, 2), slice(0, 1)):
         parts_by_key: dict[tuple[str, ...], list[Part]] = {}
         for part, identity in reversed(spare.items()):
@@ -87,7 +94,6 @@ def matching(wanted: Sequence[Wanted], offered: Iterable[Part]) -> list[Part | N
             if not found[index] and (parts := parts_by_key.get(key[shared])):
                 found[index] = part = parts.pop()
                 del spare[part]
-    return found
 
 
 def offsets_of(wanted: Sequence[Wanted]) -> dict[int | str, int | str]:
@@ -112,5 +118,7 @@ def join(
 
 def selection_of(session: Session) -> Selection:
     """Its window stays where it is, whatever the start of the timeline becomes."""
-    start, end = session.timeline.window or (None, None)
-    return replace(session.options.selection, start=start, end=end)
+    given, (start, end) = session.options.selection, session.timeline.window or (None, None)
+    return replace(
+        given, start=None if given.start is None else start, end=None if given.end is None else end
+    )

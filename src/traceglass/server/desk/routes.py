@@ -154,7 +154,8 @@ class Desk:
             for each in map(self.shelf.session, numbers)
             for part, offset in zip(each.parts, each.timeline.offsets, strict=True)
         }
-        found = arranging.matching(wanted, [*own, *new])
+        # What the user has just sent for a session comes before what happens to be open.
+        found = arranging.matching(wanted, *([own] if given.get("append") else [new, own]))
         if missing := [each.name for each, part in zip(wanted, found, strict=True) if not part]:
             return {"missing": missing}
         parts, offsets = list(filter(None, found)), arranging.offsets_of(wanted)

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { Failure, Icon, PanelBar } from "../../kit";
-import { addressOf, formatBytes } from "../open/desk";
+import { addressOf, formatBytes } from "../../files/desk";
 import { ProgressBar } from "../open/Dropping";
 import "./capture.css";
 import { Monitor } from "./Monitor";

@@ -1,10 +1,11 @@
 import { signal } from "@preact/signals";
 import { type Feature, openPanel, type State } from "../../kit";
-import { pause } from "../open/desk";
+import { pause } from "../../files/desk";
 import { Capture } from "./Capture";
 import { formatRate, HISTORY, monitored } from "./Monitor";
 import * as remote from "./program";
 import { RecordDialog } from "./RecordDialog";
+import { isRunning } from "./recording";
 
 const FRAME_POLL_MS = 1000;
 
@@ -64,11 +65,16 @@ export default (state: State): Feature => {
           }
         },
       },
-      { title: "Record the kernel: compose the command", run: () => (isComposing.value = true) },
+      { title: "Record the kernel", run: () => (isComposing.value = true) },
     ],
     Toolbar: () => (
       <>
         <Rate />
+        {isRunning() && (
+          <button class="live" aria-pressed onClick={() => (isComposing.value = true)}>
+            Recording the kernel
+          </button>
+        )}
         {isComposing.value && <RecordDialog onClose={() => (isComposing.value = false)} />}
       </>
     ),

@@ -1,7 +1,7 @@
 /** The program that the server is connected to, kept up to date for as long as there is one. */
 import { signal } from "@preact/signals";
 import { messageOf, type Parameters } from "../../kit";
-import { addressOf, ask, type Opening, pause } from "../open/desk";
+import { addressOf, ask, type Opening, pause } from "../../files/desk";
 
 const POLL_MS = 500;
 

@@ -1,7 +1,14 @@
-/** Writes a `traceglass record --ftrace` command for a POSIX shell. The page never runs it. */
+/** Writes a `traceglass record --ftrace` command for a POSIX shell. */
+import { option, quoted } from "../../files/quoting";
 
+/** As the server takes it, where the page may record. */
 export interface Recording {
+  /** Whether the usual events are left out. */
+  only: boolean;
   events: string[];
+  tracer: string;
+  /** The functions that the tracer is limited to. */
+  functions: string[];
   /** The functions whose calls function_graph records. */
   graphed: string[];
   bufferKb: string;
@@ -9,30 +16,25 @@ export interface Recording {
   program: string[];
 }
 
-const PLAIN = /^[\w@%+:,./-][\w@%+=:,./-]*$/;
 const WORD = /(?:"[^"]*"|'[^']*'|\S)+/g;
 
 /** Splits at spaces. A pair of quotes keeps a word together, and nothing else is special. */
 export const wordsOf = (line: string): string[] =>
   (line.match(WORD) ?? []).map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"));
 
-/** The shell reads it as this one word, except that a leading `~/` is still the home folder. */
-function quoted(word: string): string {
-  if (/^~\/[^~]/.test(word)) return `~/${quoted(word.slice(2))}`;
-  return PLAIN.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-}
+const options = (name: string, values: string[]) =>
+  values.filter(Boolean).map((value) => option(name, value));
 
-/** A value that starts with a hyphen would be taken for the next option. */
-const option = (name: string, value: string) =>
-  `${name}${value.startsWith("-") ? "=" : " "}${quoted(value)}`;
-
-export const commandOf = ({ events, graphed, bufferKb, output, program }: Recording): string =>
+export const commandOf = (recording: Recording): string =>
   [
-    "sudo traceglass record --ftrace",
-    ...[...new Set(events)].map((event) => option("--ftrace-event", event)),
-    ...graphed.map((name) => option("--ftrace-graph", name)),
-    ...(bufferKb ? [option("--ftrace-buffer-kb", bufferKb)] : []),
-    ...(output ? [option("--output", output)] : []),
+    "traceglass record --ftrace",
+    ...(recording.only ? ["--ftrace-only"] : []),
+    ...options("--ftrace-event", recording.events),
+    ...options("--ftrace-tracer", [recording.tracer]),
+    ...options("--ftrace-function", recording.functions),
+    ...options("--ftrace-graph", recording.graphed),
+    ...options("--ftrace-buffer-kb", [recording.bufferKb]),
+    ...options("--output", [recording.output]),
     "--",
-    ...program.map(quoted),
+    ...recording.program.map(quoted),
   ].join(" ");

@@ -1,4 +1,6 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { fileLabels } from "../../files/labels";
+import { sourceOfTrack } from "../../files/rebasing";
 import {
   Check,
   type Column,
@@ -51,6 +53,7 @@ function MarkerButtons({ row }: { row: EventRow }) {
 function columnsFor(state: State): Column<EventRow>[] {
   const hidden = !state.trace.value.tracks.some(({ kind }) => kind === "cpu");
   const trackName = ({ track_id }: EventRow) => state.tree.value.byId.get(track_id)?.name ?? null;
+  const files = new Map(fileLabels(state.trace.value));
   const markersOn = ({ id }: EventRow) =>
     (["a", "b"] as const).filter((which) => state.markers[which].value?.id === id).join("");
   return [
@@ -63,6 +66,13 @@ function columnsFor(state: State): Column<EventRow>[] {
       render: (row) => <MarkerButtons row={row} />,
     },
     { id: "ts", title: "Time", kind: "time", value: (row) => row.ts },
+    {
+      id: "file",
+      title: "File",
+      width: 110,
+      hidden: files.size < 2,
+      value: (row) => files.get(sourceOfTrack(row.track_id)) ?? null,
+    },
     { id: "cpu", title: "CPU", kind: "count", width: 52, hidden, value: (row) => row.cpu },
     {
       id: "task",

@@ -1,7 +1,9 @@
 import { useEffect, useState } from "preact/hooks";
+import { fileLabels, fileOptions } from "../../files/labels";
 import {
   Check,
   Choice,
+  type Description,
   Dialog,
   formatCount,
   Icon,
@@ -11,7 +13,7 @@ import {
   useRoute,
   useViewer,
 } from "../../kit";
-import { type Facet, type Filter, isTask, sameTask, type Target } from "./filter";
+import { type Facet, type Filter, hidesAny, isTask, sameTask, type Target } from "./filter";
 
 const MOST_OPTIONS = 300;
 const TITLES: Record<Facet, string> = { events: "Events", tasks: "Tasks", cpus: "CPUs" };
@@ -28,10 +30,11 @@ const TARGETS: [Target, string][] = [
 interface Option {
   value: string | number;
   label: string;
-  count?: number;
+  note?: string;
 }
 
-function taskOptions(tracks: Track[]): Option[] {
+/** `files` has the labels of the sources, where tasks of several are listed. */
+function taskOptions(tracks: Track[], files?: Map<number, string>): Option[] {
   const byId = new Map(tracks.map((track) => [track.id, track]));
   const twins = tracks.flatMap((track) => {
     const parent = byId.get(track.parent_id ?? NaN);
@@ -39,8 +42,9 @@ function taskOptions(tracks: Track[]): Option[] {
   });
   return tracks
     .filter((track) => isTask(track) && !twins.includes(track))
-    .map(({ id, name, tid }) => ({
+    .map(({ id, name, tid, source_id }) => ({
       value: id,
+      note: files?.get(source_id),
       label: tid === null || name?.includes(tid) ? (name ?? "") : `${name ?? "Thread"} ${tid}`,
     }));
 }
@@ -50,38 +54,54 @@ function cpuOptions(tracks: Track[]): Option[] {
   return [...cpus].sort((a, b) => a - b).map((cpu) => ({ value: cpu, label: `CPU ${cpu}` }));
 }
 
+const tracksOf = ({ tracks }: Description, source: number | null) =>
+  tracks.filter(({ source_id }) => source === null || source_id === source);
+
 function FacetDialog(props: { filter: Filter; facet: Facet; onClose: () => void }) {
   const { filter, facet } = props;
-  const { tracks } = useViewer().state.trace.value;
+  const trace = useViewer().state.trace.value;
+  const source = filter.file.value;
+  const [rules, tracks] = [filter.rulesOf(source), tracksOf(trace, source)];
+  const files = new Map(fileLabels(trace));
+  const isMixed = source === null && files.size > 1;
   const [text, setText] = useState("");
   const names = useRoute<{ names: [string, number][]; more: number }>(
     "events/names",
-    facet === "events" ? { text, table: filter.table.value } : null,
+    facet === "events" ? { text, table: filter.table.value, source: source ?? undefined } : null,
   ).value;
   const options: Option[] =
     facet === "events"
-      ? (names?.names.map(([name, count]) => ({ value: name, label: name, count })) ?? [])
-      : (facet === "tasks" ? taskOptions : cpuOptions)(tracks).filter(({ label }) =>
-          label.toLowerCase().includes(text.toLowerCase()),
-        );
+      ? (names?.names.map(([name, count]) => ({
+          value: name,
+          label: name,
+          note: formatCount(count),
+        })) ?? [])
+      : (facet === "tasks"
+          ? taskOptions(tracks, isMixed ? files : undefined)
+          : cpuOptions(tracks)
+        ).filter(({ label }) => label.toLowerCase().includes(text.toLowerCase()));
   const shown = options.slice(0, MOST_OPTIONS);
   const more = options.length - shown.length + (names?.more ?? 0);
-  const list = filter.lists[facet];
+  const list = rules[facet];
   const tick = (changed: Option[], on: boolean) => {
     const values = changed.map(({ value }) => value);
-    list.value = [...list.value.filter((each) => !values.includes(each)), ...(on ? values : [])];
+    const others = list.filter((each) => !values.includes(each));
+    filter.edit({ [facet]: on ? [...others, ...values] : others });
   };
   const setMode = (hides: boolean) => {
-    const others = filter.hidden.value.filter((each) => each !== facet);
-    filter.hidden.value = hides ? [...others, facet] : others;
+    const others = rules.hidden.filter((each) => each !== facet);
+    filter.edit({ hidden: hides ? [...others, facet] : others });
   };
   return (
-    <Dialog title={TITLES[facet]} onClose={props.onClose}>
+    <Dialog
+      title={TITLES[facet] + (source === null ? "" : ` of ${files.get(source)}`)}
+      onClose={props.onClose}
+    >
       <div class="events-facet">
         <Choice<boolean>
           label="What ticking does"
           options={MODES}
-          value={filter.hidden.value.includes(facet)}
+          value={rules.hidden.includes(facet)}
           onChange={setMode}
         />
         <SearchField label="Find" value={text} onChange={setText} />
@@ -90,10 +110,10 @@ function FacetDialog(props: { filter: Filter; facet: Facet; onClose: () => void 
             <li key={option.value}>
               <Check
                 label={option.label}
-                value={list.value.includes(option.value)}
+                value={list.includes(option.value)}
                 onChange={(on) => tick([option], on)}
               />
-              {option.count !== undefined && <span class="muted">{formatCount(option.count)}</span>}
+              <span class="muted">{option.note}</span>
             </li>
           ))}
           {more > 0 && <li class="muted">and {formatCount(more)} more: type part of a name</li>}
@@ -101,7 +121,7 @@ function FacetDialog(props: { filter: Filter; facet: Facet; onClose: () => void 
       </div>
       <footer>
         <button onClick={() => tick(shown, true)}>Tick these</button>
-        <button onClick={() => (list.value = [])}>Tick none</button>
+        <button onClick={() => filter.edit({ [facet]: [] })}>Tick none</button>
         <button class="primary" onClick={props.onClose}>
           Done
         </button>
@@ -111,7 +131,7 @@ function FacetDialog(props: { filter: Filter; facet: Facet; onClose: () => void 
 }
 
 function Expression({ filter }: { filter: Filter }) {
-  const applied = filter.expression.value;
+  const applied = filter.rulesOf(filter.file.value).expression;
   const [text, setText] = useState(applied);
   useEffect(() => setText(applied), [applied]);
   return (
@@ -124,7 +144,7 @@ function Expression({ filter }: { filter: Filter }) {
         spellcheck={false}
         value={text}
         onInput={(event) => setText(event.currentTarget.value)}
-        onChange={(event) => (filter.expression.value = event.currentTarget.value)}
+        onChange={(event) => filter.edit({ expression: event.currentTarget.value })}
         onKeyDown={(event) => event.key === "Escape" && event.currentTarget.blur()}
       />
     </div>
@@ -132,23 +152,37 @@ function Expression({ filter }: { filter: Filter }) {
 }
 
 export function FilterBar({ filter }: { filter: Filter }) {
-  const { tracks } = useViewer().state.trace.value;
+  const trace = useViewer().state.trace.value;
+  const source = filter.file.value;
+  const [rules, tracks] = [filter.rulesOf(source), tracksOf(trace, source)];
+  const files = fileOptions(trace).map(
+    ([each, label]) =>
+      [each, hidesAny(filter.rulesOf(each)) ? `${label} (filtered)` : label] as const,
+  );
   const [open, setOpen] = useState<Facet | null>(null);
   const hasCpus = tracks.some(({ cpu }) => cpu !== null);
   const facets: Facet[] = hasCpus ? ["events", "tasks", "cpus"] : ["events", "tasks"];
   const summary = (facet: Facet) => {
-    const { length } = filter.lists[facet].value;
-    return length ? `: ${filter.hidden.value.includes(facet) ? "all but " : ""}${length}` : "";
+    const { length } = rules[facet];
+    return length ? `: ${rules.hidden.includes(facet) ? "all but " : ""}${length}` : "";
   };
   return (
     <>
+      {files.length > 2 && (
+        <Select
+          label="Filters of"
+          options={files}
+          value={source}
+          onChange={(chosen) => (filter.chosenFile.value = chosen)}
+        />
+      )}
       {facets.map((facet) => (
         <button class={summary(facet) && "events-set"} onClick={() => setOpen(facet)}>
           {TITLES[facet] + summary(facet)}
           <Icon name="down" />
         </button>
       ))}
-      <Expression filter={filter} />
+      <Expression key={source} filter={filter} />
       {filter.isSet.value && (
         <>
           <Select

@@ -1,6 +1,7 @@
 import { useLayoutEffect } from "preact/hooks";
-import { Dialog, Failure } from "../../kit";
-import { acceptDrops, cancel, choose, isDragging, progress } from "./files";
+import { acceptDrops, cancel, chooseAnother, dragged, progress } from "../../files/sending";
+import { Dialog, Failure, type State } from "../../kit";
+import { Missing } from "./Missing";
 import "./open.css";
 
 export function ProgressBar({ task, share }: { task: string; share: number | null }) {
@@ -19,7 +20,7 @@ function Progress() {
     <Dialog title={error === null ? "Opening" : "This cannot be opened"} onClose={cancel}>
       {error === null ? <ProgressBar {...step} /> : <Failure message={error} />}
       <footer>
-        {error !== null && <button onClick={() => choose("files")}>Choose another</button>}
+        {error !== null && <button onClick={chooseAnother}>Choose another</button>}
         {error === null && <button onClick={cancel}>Cancel</button>}
       </footer>
     </Dialog>
@@ -27,11 +28,23 @@ function Progress() {
 }
 
 /** While this is on the page, files can be dropped anywhere on it. */
-export function Dropping() {
-  useLayoutEffect(acceptDrops, []);
+export function Dropping({ state }: { state: State | null }) {
+  useLayoutEffect(() => acceptDrops(state), []);
   return (
     <>
-      {isDragging.value && <div class="open-target">Drop to open</div>}
+      {dragged.value && (
+        <div class="open-targets">
+          <div data-aimed={dragged.value === "open"}>
+            Drop to open{state && <span>as a trace of its own</span>}
+          </div>
+          {state && (
+            <div data-aimed={dragged.value === "append"}>
+              Drop to append<span>to {state.trace.value.title}, merged by time</span>
+            </div>
+          )}
+        </div>
+      )}
+      <Missing state={state} />
       <Progress />
     </>
   );

@@ -1,4 +1,4 @@
-import { readingOptions } from "./files";
+import { readingOptions } from "../../files/sending";
 
 const FIELDS = [
   ["offsets", "Clock offsets", "gpu.json=-3ms, trace.dat=1.5s", "Moves each named file in time"],

@@ -1,10 +1,10 @@
 import { render } from "preact";
+import { choose } from "../../files/sending";
 import { Icon } from "../../kit";
 import { themePreference } from "../../state/preferences";
 import { Capture } from "../capture/Capture";
 import { watchProgram } from "../capture/program";
 import { Dropping } from "./Dropping";
-import { choose } from "./files";
 import { Options } from "./Options";
 
 function StartPage() {
@@ -20,14 +20,15 @@ function StartPage() {
         <h2>Drop a trace anywhere on this page</h2>
         <p class="muted">
           A file or a folder, plain or compressed. The format is detected, and several files make
-          one timeline. Drop an instruction log together with its ELF file.
+          one timeline. Drop an instruction log together with its ELF file, and a saved session with
+          its traces.
         </p>
         <p>
-          <button class="primary" onClick={() => choose("files")}>
+          <button class="primary" onClick={() => choose("files", null)}>
             <Icon name="open" />
             Choose files
           </button>
-          <button onClick={() => choose("folder")}>Choose a folder</button>
+          <button onClick={() => choose("folder", null)}>Choose a folder</button>
         </p>
         <details>
           <summary>Options</summary>
@@ -37,7 +38,7 @@ function StartPage() {
       <section class="open-capture" aria-label="Capture">
         <Capture />
       </section>
-      <Dropping />
+      <Dropping state={null} />
     </main>
   );
 }
@@ -49,7 +50,7 @@ export function showStartPage(): void {
   addEventListener("keydown", (event) => {
     if (event.key !== "o" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
-    choose("files");
+    choose("files", null);
   });
   void watchProgram();
   document.documentElement.dataset.state = "ready";

@@ -1,4 +1,5 @@
 import { useId, useState } from "preact/hooks";
+import { fileOptions } from "../../files/labels";
 import { Choice, Dialog, Failure, messageOf, Select, useRoute, useViewer } from "../../kit";
 import { plotsOf } from "../../plots/store";
 
@@ -23,12 +24,13 @@ interface End {
 }
 
 /** An event and one of its fields: a number, or for a key any field or none. */
-function useEnd(suffix: string, isKey: boolean, firstEvent = "") {
+function useEnd(suffix: string, isKey: boolean, source: number | null, firstEvent = "") {
   const [end, setEnd] = useState<End>({ event: firstEvent, field: null });
   const listId = useId();
   const names = useRoute<{ names: [string, number][] }>("events/names", {
     text: end.event,
     all: true,
+    source: source ?? undefined,
   });
   const found = useRoute<{ fields: [name: string, numeric: boolean][] }>(
     "events/fields",
@@ -83,14 +85,17 @@ export function Chooser({ onClose }: { onClose: () => void }) {
   const [kind, setKind] = useState<Kind>("max");
   const [on, setOn] = useState<string>(hasCpus ? "cpu" : "task");
   const [error, setError] = useState("");
+  const [source, setSource] = useState<number | null>(null);
+  const files = fileOptions(state.trace.value);
   const isLatency = kind === "latency";
-  const a = useEnd(isLatency ? " A" : "", isLatency, state.selected.value?.name);
-  const b = useEnd(" B", true);
+  const a = useEnd(isLatency ? " A" : "", isLatency, source, state.selected.value?.name);
+  const b = useEnd(" B", true, source);
   const words = isLatency ? a.words && b.words && [...a.words, ...b.words] : a.words;
   const add = () => {
     if (!words) return;
+    const label = files.find(([each]) => each === source)?.[1] ?? "";
     plotsOf(state)
-      .add(kind, words, on.split(" "))
+      .add(kind, words, on.split(" "), source === null ? undefined : { source, label })
       .then(onClose, (failure: unknown) => setError(messageOf(failure)));
   };
   return (
@@ -98,6 +103,9 @@ export function Chooser({ onClose }: { onClose: () => void }) {
       <div class="plots-chooser">
         <Choice label="Kind of plot" options={KINDS} value={kind} onChange={setKind} />
         <p class="muted">{HELP[kind]}</p>
+        {files.length > 2 && (
+          <Select label="File" options={files} value={source} onChange={setSource} />
+        )}
         {a.controls}
         {isLatency && b.controls}
         <Choice<string> label="Where it goes" options={places} value={on} onChange={setOn} />

@@ -1,9 +1,13 @@
+import { fileLabels } from "../../files/labels";
+import { sourceOfTrack } from "../../files/rebasing";
 import {
   Check,
   Failure,
   formatCount,
   goToTrack,
   IconButton,
+  Menu,
+  MenuItem,
   Notice,
   PanelBar,
   plural,
@@ -12,6 +16,7 @@ import {
 } from "../../kit";
 import { plotsOf } from "../../plots/store";
 import { OWN_TRACK, type Plot } from "../../plots/types";
+import { Unloaded } from "./Unloaded";
 
 /** What a plot has in the selected area. */
 interface Share {
@@ -46,6 +51,29 @@ function Status({ plot, share }: { plot: Plot; share?: Share }) {
   );
 }
 
+/** Switches a plot on and off in each of the files that it has tracks in. */
+function Files({ plot }: { plot: Plot }) {
+  const { state } = useViewer();
+  const plots = plotsOf(state);
+  const sources = new Set(plot.tracks.map(sourceOfTrack));
+  const files = fileLabels(state.trace.value).filter(([source]) => sources.has(source));
+  const on = files.filter(([source]) => plots.isOnIn(plot.key, source));
+  if (files.length < 2 && on.length === files.length) return null;
+  const share = on.length < files.length ? `${on.length} of ` : "";
+  return (
+    <Menu label={`Files of ${plot.name}`} text={`in ${share}${plural(files.length, "file")}`}>
+      {files.map(([source, label]) => {
+        const isOn = plots.isOnIn(plot.key, source);
+        return (
+          <MenuItem stays checked={isOn} onClick={() => plots.showIn(plot.key, source, !isOn)}>
+            {label}
+          </MenuItem>
+        );
+      })}
+    </Menu>
+  );
+}
+
 export function PlotList({ onAdd }: { onAdd: () => void }) {
   const { state } = useViewer();
   const plots = plotsOf(state);
@@ -67,6 +95,7 @@ export function PlotList({ onAdd }: { onAdd: () => void }) {
           To write your own in Python, run <code>traceglass view TRACE --plugin FILE.py</code>
         </span>
       </PanelBar>
+      <Unloaded />
       {shares.error && <Failure message={shares.error} />}
       {plots.all.value.length === 0 ? (
         <Notice title="No plots yet">
@@ -79,11 +108,12 @@ export function PlotList({ onAdd }: { onAdd: () => void }) {
               <div class="plots-line">
                 <Check
                   label={plot.name}
-                  value={plots.shown.value.includes(plot)}
+                  value={!plot.dormant && !plots.hidden.value.includes(plot.key)}
                   onChange={(on) => plots.show(plot.key, on)}
                 />
                 {plot.origin !== "chosen" && <span>{plot.origin}</span>}
                 <Status plot={plot} share={shares.value?.[plot.key]} />
+                <Files plot={plot} />
                 {plot.origin === "chosen" && (
                   <IconButton
                     icon="close"

@@ -1,5 +1,5 @@
 import { signal } from "@preact/signals";
-import type { Feature, State } from "../../kit";
+import { type Feature, openPanel, plural, type State } from "../../kit";
 import { plotsOf } from "../../plots/store";
 import { onTimeline } from "../../plots/timeline";
 import { Chooser } from "./Chooser";
@@ -19,7 +19,16 @@ export default (state: State): Feature => {
       { id: "plots", title: "Plots", order: 55, Content: () => <PlotList onAdd={choose} /> },
     ],
     commands: [{ title: "Plot a field or a latency", key: "l", group: "Panels", run: choose }],
-    Toolbar: () => (choosing.value ? <Chooser onClose={() => (choosing.value = false)} /> : null),
+    Toolbar: () => (
+      <>
+        {plots.unloaded.value.length > 0 && (
+          <button class="badge info" onClick={() => openPanel(state, "plots")}>
+            {plural(plots.unloaded.value.length, "plugin")} not loaded
+          </button>
+        )}
+        {choosing.value && <Chooser onClose={() => (choosing.value = false)} />}
+      </>
+    ),
     ItemDetails: PickedShape,
   };
 };

@@ -1,4 +1,5 @@
 import { signal } from "@preact/signals";
+import { loadSession, saveSession } from "../../files/session";
 import {
   type Command,
   copyText,
@@ -11,7 +12,6 @@ import {
 import { addressOf, resetView } from "../../state/address";
 import { pictureOf } from "./picture";
 import { SaveRange } from "./SaveRange";
-import { loadSession, saveSession } from "./session";
 
 export default function (state: State): Feature {
   const saving = signal<"store" | "export" | null>(null);
@@ -39,7 +39,7 @@ export default function (state: State): Feature {
       enabled: () => state.source.capabilities.has("export-range"),
       run: () => (saving.value = "export"),
     },
-    { title: "Save the session to a file", run: () => saveSession(state) },
+    { title: "Save the session to a file", run: () => void saveSession(state).catch(state.report) },
     { title: "Load a session from a file", run: () => loadSession(state) },
     { title: "Reset the view", run: () => resetView(state) },
   ];

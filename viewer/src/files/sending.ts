@@ -1,7 +1,9 @@
 /** Sends the user's files to the server, and goes to their trace once it is ready. */
 import { signal } from "@preact/signals";
-import { messageOf } from "../../kit";
+import { messageOf, type State } from "../kit";
+import { append } from "./arranging";
 import { addressOf, ask, formatBytes, type Opening, pause } from "./desk";
+import { isSession, readSession, restoreSession } from "./session";
 
 const POLL_MS = 150;
 
@@ -12,9 +14,11 @@ interface Named {
 }
 
 export const progress = signal<Pick<Opening, "task" | "share" | "error"> | null>(null);
-export const isDragging = signal(false);
+/** What a drop would do, while files are dragged over the page. */
+export const dragged = signal<"open" | "append" | null>(null);
 export const readingOptions = signal<Record<string, string>>({});
 let current = new AbortController();
+let chooseAgain = (): void => undefined;
 
 async function filesUnder(entry: FileSystemEntry): Promise<Named[]> {
   if (entry.isFile) {
@@ -86,28 +90,55 @@ export function cancel(): void {
   progress.value = null;
 }
 
-async function open(files: Promise<Named[]>): Promise<void> {
+/** What becomes of files once the server has opened them under this number. */
+type Use = (opened: number) => Promise<void>;
+
+/** A saved session among the files is restored, with the rest as its files. */
+async function open(files: Promise<Named[]>, state: State | null, use?: Use): Promise<void> {
   cancel();
   const abort = (current = new AbortController()).signal;
   progress.value = { task: "Sending", share: null, error: null };
   try {
-    const opened = await upload(await files, abort);
+    const all = await files;
+    let session: Named | undefined;
+    for (const each of use ? [] : all) {
+      const isLoose = each.path === each.file.name;
+      if (isLoose && (await isSession(each.file))) session = each;
+    }
+    if (session) {
+      const [saved, rest] = [await readSession(session.file), all.filter((e) => e !== session)];
+      await restoreSession(state, saved, rest.length > 0 ? [await upload(rest, abort)] : []);
+    } else {
+      const opened = await upload(all, abort);
+      if (use) await use(opened);
+      else location.assign(addressOf(opened));
+    }
     progress.value = null; // or going back to this page would show it again
-    location.assign(addressOf(opened));
   } catch (error) {
-    if (!abort.aborted) progress.value = { task: "", share: null, error: messageOf(error) };
+    if (abort.aborted) return;
+    chooseAgain = () => choose("files", state, use);
+    progress.value = { task: "", share: null, error: messageOf(error) };
   }
 }
 
-export function choose(what: "files" | "folder"): void {
+export function choose(what: "files" | "folder", state: State | null, use?: Use): void {
   const input = document.createElement("input");
   Object.assign(input, { type: "file", multiple: true, webkitdirectory: what === "folder" });
-  input.onchange = () => void open(Promise.resolve([...(input.files ?? [])].map(named)));
+  input.onchange = () =>
+    void open(Promise.resolve([...(input.files ?? [])].map(named)), state, use);
   input.click();
 }
 
+const appendingTo = (state: State) => (opened: number) => append(state, opened);
+
+export const chooseToAppend = (state: State) => choose("files", state, appendingTo(state));
+
+/** After a failure, for the same purpose. */
+export const chooseAnother = () => chooseAgain();
+
 /** Makes the whole page take dropped files and folders. Gives the function that ends that. */
-export function acceptDrops(): () => void {
+export function acceptDrops(state: State | null): () => void {
+  const aimOf = ({ clientX }: DragEvent) => (state && clientX > innerWidth / 2 ? "append" : "open");
   const listening = new AbortController();
   const on = (type: "dragover" | "dragleave" | "drop", act: (event: DragEvent) => void) => {
     const filter = (event: DragEvent) => {
@@ -117,15 +148,20 @@ export function acceptDrops(): () => void {
     };
     addEventListener(type, filter, { signal: listening.signal });
   };
-  on("dragover", () => (isDragging.value = true));
-  on("dragleave", ({ relatedTarget }) => (isDragging.value = relatedTarget !== null));
-  on("drop", ({ dataTransfer }) => {
-    isDragging.value = false;
-    const lists = [...(dataTransfer?.items ?? [])].map(async (item) => {
+  on("dragover", (event) => (dragged.value = aimOf(event)));
+  on("dragleave", (event) => (dragged.value = event.relatedTarget ? aimOf(event) : null));
+  on("drop", (event) => {
+    dragged.value = null;
+    const lists = [...(event.dataTransfer?.items ?? [])].map(async (item) => {
       const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
       return entry?.isDirectory ? filesUnder(entry) : file ? [named(file)] : [];
     });
-    void open(Promise.all(lists).then((all) => all.flat()));
+    const use = state && aimOf(event) === "append" ? appendingTo(state) : undefined;
+    void open(
+      Promise.all(lists).then((all) => all.flat()),
+      state,
+      use,
+    );
   });
   return () => listening.abort();
 }
