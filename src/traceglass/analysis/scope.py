@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass, replace
@@ -9,7 +10,6 @@ from typing import TYPE_CHECKING, Literal, TypedDict
 
 from traceglass.model.errors import UsageError
 from traceglass.model.tables import TRACK_ID_STEP
-from traceglass.model.times import resolve_time
 from traceglass.model.tracks import Track, select_tracks
 
 if TYPE_CHECKING:
@@ -79,10 +79,8 @@ def make_scope(
     if strict and clip:
         raise UsageError("strict leaves out the spans that clip would cut; give only one of them")
     scope = Scope(fit="inside" if strict else "clipped" if clip else "touching")
-    first, last = (
-        default if given is None else resolve_time(given, timeline.start, timeline.end)
-        for given, default in ((start, NO_START), (end, NO_END))
-    )
+    first = NO_START if start is None else math.floor(timeline._resolve_time(start))
+    last = NO_END if end is None else math.ceil(timeline._resolve_time(end))
     if first >= last:
         raise UsageError(f"the range from @{first} to @{last} is empty; its start must come first")
     scope = scope.within(first, last).within(*timeline.window or (NO_START, NO_END))
