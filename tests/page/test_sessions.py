@@ -4,10 +4,13 @@ import json
 import os
 
 import pytest
+from easy_profiler.prof import Prof
+from http_client import Client
 from playwright.sync_api import expect
 from support import write
 
-from page.steps import choose, drop, menu_item, program, title, told
+import traceglass as tg
+from page.steps import choose, drop, menu_item, post, program, title, told
 from traceglass.cli.verbs import view as verb
 from traceglass.model.errors import TraceglassError
 
@@ -87,6 +90,18 @@ def test_moved_files_are_found_beside_the_session_and_plugins_are_named(shown, t
     sources, fragment = shown(files, plugins=["/a b.py"])
     assert (sources, "\x1b" in fragment) == ([("1.json", 1000), ("dropped.json", 0)], False)
     assert "not run. If you trust them, add '--plugin=/a b.py'" in capsys.readouterr().err
+
+
+def test_each_file_is_read_with_its_own_options_again(monkeypatch, tmp_path):
+    prof, names = Prof(), []
+    prof.thread(name="Поток".encode("cp1251")).block("a", 0, 1000)
+    with tg.open(write(tmp_path / "a.prof", bytes(prof)), encoding="cp1251") as trace:
+        files = post(Client(trace.view(port=0, browser=False).url), "files")
+    monkeypatch.setattr(
+        verb, "serve", lambda session, **_: names.extend(t.name for t in session.timeline.tracks)
+    )
+    verb.view(str(write(tmp_path / "s.json", {"traceglass_session": "", "files": files})))
+    assert "Поток" in names
 
 
 @pytest.mark.parametrize(
