@@ -23,6 +23,17 @@ def test_a_slow_frame_is_told_once_and_only_where_it_is(opened):
     assert verdicts(trace, tracks="Loader") == [("info", "self_time", "Read")]
 
 
+def test_a_frame_that_waited_names_the_work_of_another_thread(opened):
+    usual = "Frame(wait_for_tiles:9000 draw:7000) "
+    frames = calls(usual * 10 + usual.replace("9000", "90000") + usual * 10)
+    waiter = calls("idle:160000 sleep:95000", tid=2)
+    saver = calls("idle:160000 compress:85000", tid=3)
+    finding = opened(frames + waiter + saver).diagnose()[0]
+    assert "Meanwhile `compress` ran for 85.0 ms on another thread." in finding.message
+    assert finding.advice == "Find what `wait_for_tiles` waited for. Start with `compress`."
+    assert "Meanwhile" not in opened(frames + waiter).diagnose()[0].message
+
+
 def test_the_deepest_call_speaks_for_an_outlier(opened):
     usual = "request(parse:50 query(lock:20)) "
     trace = opened(calls(usual * 30 + usual.replace("20", "90000") + usual * 30))

@@ -50,7 +50,7 @@ def _matters(cost: float, timeline: Timeline, scope: Scope) -> bool:
     return cost >= max(_LEAST_SHARE * scope.length(timeline), _LEAST_COST)
 
 
-def _is_waiting(row: dict[str, Any]) -> bool:
+def is_waiting(row: dict[str, Any]) -> bool:
     if row.get("off_cpu") is not None and row["on_cpu"] + row["off_cpu"]:
         return bool(row["off_cpu"] > 4 * row["on_cpu"])
     return bool(_WAITING.search(row["name"]))
@@ -61,7 +61,7 @@ def largest_self_times(timeline: Timeline, scope: Scope) -> list[Finding]:
     rows = [row for row in view.rows.to_pylist() if row["self"] and row["name"] != OTHER_NAMES]
     if not rows:
         return []
-    top = next((row for row in rows if not _is_waiting(row)), rows[0])
+    top = next((row for row in rows if not is_waiting(row)), rows[0])
     name, share = top["name"], f"{top['self_share']:.0%}"
     advice = f"`traceglass tree --mode bottom-up` shows who calls `{name}`."
     if view.of_samples:
@@ -133,7 +133,7 @@ def outlier_calls(timeline: Timeline, scope: Scope, explained: Sequence[Finding]
     told = [(each.ts, each.dur) for each in explained]
     told += [(f["ts"], f["dur_ns"]) for each in explained for f in each.evidence.get("frames", ())]
     findings = []
-    for row in sorted(suspects, key=lambda row: (_is_waiting(row), -row["depth"])):
+    for row in sorted(suspects, key=lambda row: (is_waiting(row), -row["depth"])):
         call = _place(timeline, row["longest_id"])
         if not call or any(2 * _overlap(call, *each) > (call.dur or 0) for each in told):
             continue
@@ -143,7 +143,7 @@ def outlier_calls(timeline: Timeline, scope: Scope, explained: Sequence[Finding]
             Finding(
                 kind="outlier",
                 subject=row["name"],
-                severity="info" if _is_waiting(row) or row["max"] < _TIME_SLICE else "warning",
+                severity="info" if is_waiting(row) or row["max"] < _TIME_SLICE else "warning",
                 message=(
                     f"One call of `{row['name']}` took {format_duration(row['max'])}; the median "
                     f"of its {row['count']:,} calls{f' from `{caller}`' if caller else ''} is "

@@ -1,5 +1,6 @@
 """Frames that a user would notice, gathered by what grew in them."""
 
+from traceglass.analysis.checks.calls import is_waiting
 from traceglass.analysis.frame_series import NoFramesError, find_series
 from traceglass.analysis.frames import (
     SIXTY_HERTZ,
@@ -9,7 +10,8 @@ from traceglass.analysis.frames import (
     measure,
     slowest_over,
 )
-from traceglass.analysis.scope import Scope
+from traceglass.analysis.scope import Scope, working_tracks
+from traceglass.analysis.tree import CallTree
 from traceglass.model.findings import Finding
 from traceglass.model.times import format_duration
 from traceglass.store.timeline import Timeline
@@ -17,12 +19,27 @@ from traceglass.store.timeline import Timeline
 _FEWEST_FRAMES = 8
 _EXPLAINED_FRAMES = 8
 _MOST_FINDINGS = 3
+_JUDGED_ROWS = 500
 
 
-def _finding(frames: Frames, alike: list[SlowFrame], slow: int, limit: int) -> Finding:
+def _work_meanwhile(timeline: Timeline, scope: Scope, frame: SlowFrame) -> tuple[str, int] | None:
+    """The name and self time of what most kept another thread busy, if for half of the frame."""
+    others = {track.id for track in working_tracks(timeline, scope)} - {frame.track_id}
+    during = Scope(frame.ts, frame.ts + frame.dur, frozenset(others), "clipped")
+    tree = CallTree(timeline, during, of_samples=False, per_thread=True)
+    rows = tree.view("flat", limit=_JUDGED_ROWS).rows.to_pylist()
+    working = [(row["self"], row["name"]) for row in rows if row["self"] and not is_waiting(row)]
+    time, name = max(working, default=(0, ""))
+    return (name, time) if 2 * time > frame.dur else None
+
+
+def _finding(
+    timeline: Timeline, scope: Scope, frames: Frames, alike: list[SlowFrame], slow: int, limit: int
+) -> Finding:
     worst, time, median = alike[0], format_duration, frames.median or 0
     message = f"Frame {worst.number} took {time(worst.dur)}, where the median is {time(median)}."
     subject, advice = frames.name or "frame", "`traceglass frames` has more."
+    waited = False
     if worst.differences:
         cause = worst.differences[0]
         subject = cause.name
@@ -33,9 +50,15 @@ def _finding(frames: Frames, alike: list[SlowFrame], slow: int, limit: int) -> F
             advice = "The time went to code that has no span. Add spans there to see what it is."
         elif 0 < 2 * cause.typical_count <= cause.count:
             message += f" It ran {cause.count:,} times instead of {cause.typical_count:,}."
+        if waited := is_waiting({"name": cause.name}):
+            advice = f"Find what `{cause.name}` waited for."
     if worst.off_cpu and 2 * worst.off_cpu > worst.dur:
         message += f" The thread was off the CPU for {time(worst.off_cpu)}."
         advice = "Find what the thread waited for, or what took its CPU."
+        waited = True
+    if waited and (work := _work_meanwhile(timeline, scope, worst)):
+        message += f" Meanwhile `{work[0]}` ran for {time(work[1])} on another thread."
+        advice += f" Start with `{work[0]}`."
     if slow > 1:
         message += f" In all, {slow:,} of {frames.count:,} frames took over {time(limit)}."
     return Finding(
@@ -80,4 +103,5 @@ def slow_frames(timeline: Timeline, scope: Scope) -> list[Finding]:
         cause = frame.differences[0].name if frame.differences else None
         by_cause.setdefault(cause, []).append(frame)
     count = int((series.dur > limit).sum())
-    return [_finding(frames, alike, count, limit) for alike in by_cause.values()][:_MOST_FINDINGS]
+    worst_causes = list(by_cause.values())[:_MOST_FINDINGS]
+    return [_finding(timeline, scope, frames, alike, count, limit) for alike in worst_causes]
