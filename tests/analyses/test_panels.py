@@ -102,7 +102,9 @@ def test_the_other_views_of_the_hierarchy(view):
     press(viewer, "Per frame")
     of_frame = viewer.page.get_by_role("grid", name="Calls of the frame")
     expect(of_frame).to_contain_text("Compile")
-    viewer.rows().first.click()
+    expect(viewer.panel.locator(".chosen")).to_be_in_viewport()
+    viewer.panel.get_by_role("grid", name="Frames").press("Home")
+    viewer.page.keyboard.press("Enter")
     expect(viewer.panel).to_contain_text("Frame 0")
     expect(of_frame).not_to_contain_text("Compile")
 
@@ -182,6 +184,23 @@ def test_one_name_leads_to_its_outlier(view):
         viewer.page.keyboard.press(key)
     expect(selected_duration(viewer)).to_contain_text("5.8 ms")
 
+    viewer.button("Stop highlighting").click()
+    expect(viewer.open_panel("Name")).to_contain_text("40 calls")  # of the selected span
+    press(viewer, "Choose another name")
+    expect(row(viewer, "Physics")).to_be_visible()
+
+
+def test_a_highlighted_name_dims_all_the_others(view):
+    viewer = view([thread_name("ui"), *calls("a:300 b:400 a:300")])
+
+    def lit():
+        return [bool(viewer.coloured(viewer.x(share), viewer.y("ui"))) for share in (0.2, 0.6, 0.9)]
+
+    assert lit() == [True, True, True]
+    viewer.click(viewer.x(0.2), viewer.y("ui"))
+    viewer.button("Highlight all of this name").click()
+    assert lit() == [True, False, True]
+
 
 def test_the_frames_and_their_strip(view):
     viewer = view(GAME)
@@ -192,6 +211,10 @@ def test_the_frames_and_their_strip(view):
     expect(viewer.tooltip).to_contain_text("Frame 25: 54.93 ms")
     viewer.page.mouse.click(*position)
     expect(viewer.in_view).to_contain_text("61.03 ms")
+    viewer.button("Frame times of the whole trace").click()
+    point_at(viewer, "Frame times", 0.02, 30)
+    expect(viewer.tooltip).to_contain_text("Frame 0:")
+    viewer.button("Frame times of the whole trace").click()
 
     viewer.open_panel("Frames")
     expect(viewer.page.get_by_role("grid", name="What differed")).to_contain_text("Compile")

@@ -113,6 +113,11 @@ def test_samples(opened):
         ("..a", 2, 2, None),
         (".b", 1, 1, None),
     ]
+    assert outline(trace.tree(depth=2), "start", "end") == [
+        ("main", 0, 6 * US),
+        (".a", 0, 4 * US),
+        (".b", 6 * US, 6 * US),
+    ]
     assert outline(trace.tree("flat", start="1us"), "self", "total") == [
         ("b", 3, 3),
         ("a", 2, 4),

@@ -29,6 +29,7 @@ def mixed_trace():
                 events.append(
                     span(f"step {step % 3}", ts + 20 * step, chance.randrange(19), tid=tid)
                 )
+            events.append(span("frame", ts + 250, 40, tid=tid))  # recursion
             events.append(event("i", "tick", ts + 950, tid=tid))
             events.append(event("C", "queue", ts, args={"n": chance.uniform(-5, 50)}))
     events += [
@@ -90,11 +91,14 @@ def test_a_small_trace_is_whole_and_its_text_stays_text(show, tmp_path, capfd):
             viewer.open_panel("Summary")
         expect(file.panel).to_contain_text("Where the selected time went")
         assert_same(served, file, lambda viewer: viewer.rows().all_text_contents())
+        for viewer in both:
+            viewer.button("intersecting").click()
+        assert_same(served, file, lambda viewer: viewer.rows().all_text_contents())
         expect(file.panel.get_by_label("Findings")).to_contain_text("only for the whole trace")
         for viewer in both:
             viewer.button("Clear the area").click()
             viewer.search("FRAME")
-            expect(viewer.page.get_by_role("search")).to_contain_text("1 of 80")
+            expect(viewer.page.get_by_role("search")).to_contain_text("1 of 160")
         assert_alike(served, file, "Selection")
         expect(file.fact("big")).to_have_text(str(2**63 + 1))
         for viewer in both:
@@ -103,6 +107,7 @@ def test_a_small_trace_is_whole_and_its_text_stays_text(show, tmp_path, capfd):
             viewer.page.keyboard.press("f")
         assert_alike(served, file, "Selection")
         assert_same(served, file, picture)
+        served.page.goto("about:blank")  # or it may yet call a server that has stopped
 
     file.search("onerror")
     expect(file.title).to_have_text(HOSTILE)

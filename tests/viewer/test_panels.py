@@ -1,7 +1,10 @@
 import json
+from unittest.mock import Mock
 
 from playwright.sync_api import expect
-from support import event, span
+from support import event, span, write
+
+from traceglass.analysis.tree import TooManyPathsError
 
 from .contrast import TEXT_CONTRASTS
 from .events import APP, threads
@@ -122,10 +125,34 @@ def test_diagnostics_follow_the_area_as_far_as_they_have_a_time(view):
     expect(viewer.title).to_have_text("stuck")
 
 
-def test_the_summary_counts_recursion_once(view):
+def test_a_loss_is_listed_only_in_an_area_that_touches_it(view, tmp_path):
+    lines = [
+        f"sh-7 [000] .... {ts}: alloc: size=1"
+        for ts in ("1.000000", "1.400000", "1.600000", "2.000000")
+    ]
+    lines.insert(2, "CPU:0 [LOST 12 EVENTS]")
+    viewer = view(write(tmp_path / "trace.txt", "# tracer: nop\n" + "\n".join(lines) + "\n"))
+    viewer.button("warning").click()
+    y = viewer.box(".axis")["y"] + 10
+    viewer.drag((viewer.x(0.1), y), (viewer.x(0.3), y))
+    expect(viewer.panel).to_contain_text("1 more lies outside the area")
+    viewer.drag((viewer.x(0.45), y), (viewer.x(0.55), y))
+    expect(viewer.rows().filter(has_text="lost_events")).to_contain_text("1 place")
+    viewer.rows().filter(has_text="12 records lost").click()
+    expect(viewer.page.get_by_role("group", name="Markers")).to_contain_text("B − A 200 ms")
+
+
+def test_the_summary_counts_recursion_once_or_says_that_it_cannot(view, monkeypatch):
     viewer = view([span("walk", 0, 400), span("visit", 50, 300), span("walk", 100, 200)])
     cells = viewer.rows().first.get_by_role("gridcell")
     expect(cells).to_have_text(["walk", "75.0%", "300 µs", "400 µs", "2"])
+
+    monkeypatch.setattr("traceglass.analysis.tree.call_tree", Mock(side_effect=TooManyPathsError))
+    viewer.page.keyboard.press("e")
+    expect(cells).to_have_text(["walk", "75.0%", "300 µs", "600 µs", "2"])
+    expect(viewer.button("Sum of calls")).to_be_visible()
+    viewer.page.goto("about:blank")
+    viewer.forgive_failed_requests()
 
 
 def test_names_stay_text(view):

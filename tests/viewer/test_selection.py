@@ -99,6 +99,16 @@ def test_every_time_follows_the_chosen_unit(view):
     expect(viewer.rows().first).to_contain_text("700,000 ns")
     expect(viewer.in_view).to_have_text("1,020,408 ns in view")
 
+    viewer = view([span("long", 0, 4e9)])
+    viewer.button("Unit of time").click()
+    viewer.page.get_by_role("menuitemcheckbox", name="ns", exact=True).click()
+    cell = viewer.rows().first.get_by_text("4,000,000,000,000 ns").first
+    assert cell.evaluate("""(cell) => {
+        const text = document.createRange();
+        text.selectNodeContents(cell);
+        return text.getBoundingClientRect().width < cell.clientWidth;
+    }""")
+
 
 def test_keys_walk_the_spans_and_the_palette_runs_any_command(view):
     viewer = view(APP)

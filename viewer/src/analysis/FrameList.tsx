@@ -42,6 +42,7 @@ export function FrameList(props: {
         label="Frames"
         columns={COLUMNS}
         rows={props.frames}
+        inSight={chosen}
         sort={{ column: props.slowestFirst ? "dur" : "number", descending: !!props.slowestFirst }}
         rowClass={(frame) =>
           `${frame.dur > props.budget ? "over-budget" : ""} ${frame === chosen ? "chosen" : ""}`

@@ -10,7 +10,7 @@ import { Dialog } from "../ui/popups";
 type Options<Value> = (readonly [Value, string])[];
 
 const DEPTHS: Options<number> = [
-  [0, "as many as suit"],
+  [0, "automatic"],
   ...[1, 2, 3, 4, 6, 8, 16, 32, 64].map((rows) => [rows, plural(rows, "row")] as const),
 ];
 const WIDTHS: Options<number> = [
@@ -96,7 +96,7 @@ export function Settings({ onClose }: { onClose: () => void }) {
         </Group>
       </div>
       <footer class="settings-footer">
-        <span class="muted">The panels count what is not drawn too.</span>
+        <span class="muted">The panels still count everything.</span>
         <button onClick={() => drawEverything(state)}>Draw everything</button>
       </footer>
     </Dialog>

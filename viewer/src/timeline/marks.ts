@@ -190,6 +190,12 @@ export class MarkPainter {
     ctx.lineTo(x, middle + DIAMOND_RADIUS + 1);
     ctx.fillStyle = cssColor(rgbOf(label, this.colors.theme));
     ctx.fill();
+    // So small a mark would be lost in a pale colour of the trace's own.
+    if (label.argb) {
+      ctx.closePath();
+      ctx.strokeStyle = `${this.colors.muted}80`;
+      ctx.stroke();
+    }
     const room = next - x - 4 * DIAMOND_RADIUS;
     if (!this.showLabels || room < 2 * MIN_LABEL_WIDTH) return;
     const more = tile.count(mark) > 1 ? ` +${tile.count(mark) - 1}` : "";

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useId, useMemo, useRef, useState } from "preact/hooks";
+import type { State } from "../state/state";
 import { formatCount, formatDuration, formatTime, formatValue, plural } from "../time/format";
 import { clamp } from "../time/viewport";
 import { type Column, delimited, isNumeric, type Sort, sorted } from "./columns";
@@ -11,6 +12,21 @@ import { useRowWindow } from "./row-window";
 
 const INDENT = 14;
 const WIDTHS = { count: 84, number: 96, duration: 92, time: 130, share: 120, text: 0, name: 0 };
+const DIGIT_WIDTH = 7;
+
+/** A fixed unit writes long figures, and one that is cut short would be misread. */
+function widthsFor({ trace, unit }: State): typeof WIDTHS {
+  if (unit.value === "auto") return WIDTHS;
+  const length = trace.value.end - trace.value.start;
+  const room = (text: string) => DIGIT_WIDTH * text.length + 20;
+  // Totals over several tracks can be longer than the trace.
+  const durations = [formatDuration(10n * length), formatDuration(1234)];
+  return {
+    ...WIDTHS,
+    duration: Math.max(WIDTHS.duration + 12, ...durations.map(room)),
+    time: Math.max(WIDTHS.time, room(formatTime(length))),
+  };
+}
 
 export interface TableProps<Row> {
   /** Names the table in the address and its saved file. */
@@ -29,6 +45,8 @@ export interface TableProps<Row> {
   onVisible?: (first: number, end: number) => void;
   /** A row to mark and scroll to. */
   current?: number;
+  /** One of an array's rows to scroll to, wherever sorting has put it. */
+  inSight?: Row;
   rowClass?: (row: Row) => string;
   /** Indents the first column. `expanded` is null for a leaf. */
   tree?: { depth(row: Row): number; expanded(row: Row): boolean | null; toggle(row: Row): void };
@@ -114,6 +132,11 @@ export function Table<Row>(props: TableProps<Row>) {
   useEffect(() => {
     if (props.current !== undefined) moveTo(props.current);
   }, [props.current]);
+  const isMeasured = window.end > window.first;
+  useEffect(() => {
+    const index = props.inSight === undefined ? -1 : (rows as Row[]).indexOf(props.inSight);
+    if (index >= 0 && isMeasured) window.show(index);
+  }, [props.inSight, isMeasured]);
   useEffect(() => props.onVisible?.(window.first, window.end), [window.first, window.end]);
 
   const onKeyDown = (event: KeyboardEvent) => {
@@ -161,9 +184,10 @@ export function Table<Row>(props: TableProps<Row>) {
       </span>
     );
   };
+  const usual = widthsFor(state);
   const widths = shown.map(
     ({ width, kind = "text", title }) =>
-      width ?? (WIDTHS[kind] && Math.max(WIDTHS[kind], title.length * 6.2 + 34)),
+      width ?? (usual[kind] && Math.max(usual[kind], title.length * 6.2 + 34)),
   );
   const least = tree ? 320 : 110;
   const sizes = {

@@ -13,6 +13,8 @@ export interface Series {
   xEnd?: ArrayLike<number>;
   low?: ArrayLike<number>;
   color?: string;
+  /** Of a point, in pixels. */
+  size?: number;
 }
 
 export interface ChartAxis {
@@ -38,6 +40,8 @@ export interface ChartSpec {
 }
 
 const MARGIN = { left: 68, right: 16, top: 20, bottom: 24 };
+const Y_TICK_SPACING = 28;
+const LABEL_CHARACTER = 6.3;
 
 export const formatOn = (axis: ChartAxis | undefined, value: number) =>
   axis?.format?.(value) ?? formatScale(value, null);
@@ -79,10 +83,10 @@ export function scalesOf(
   const floor = series.some(({ kind }) => kind === "bars") ? [y.log ? 0.5 : 0] : [];
   const xs = series.flatMap((each) => [each.x, each.xEnd ?? []]);
   const ys = series.flatMap((each) => [each.y, each.low ?? []]);
-  return {
-    x: scaleOf(x, [...xs, ruled("x")], MARGIN.left, size.width - MARGIN.right),
-    y: scaleOf(y, [...ys, ruled("y"), floor], size.height - MARGIN.bottom, MARGIN.top),
-  };
+  const upright = scaleOf(y, [...ys, ruled("y"), floor], size.height - MARGIN.bottom, MARGIN.top);
+  const labels = upright.ticks(Y_TICK_SPACING).map((value) => formatOn(y, value).length);
+  const left = Math.max(MARGIN.left, LABEL_CHARACTER * Math.max(0, ...labels) + 10);
+  return { left, x: scaleOf(x, [...xs, ruled("x")], left, size.width - MARGIN.right), y: upright };
 }
 
 export type Scales = ReturnType<typeof scalesOf>;
@@ -96,7 +100,7 @@ export function extentOf(series: Series, index: number, scales: Scales): [number
 
 function drawSeries(sheet: Sheet, series: Series, scales: Scales): void {
   const { ctx } = sheet;
-  const { kind, x, y } = series;
+  const { kind, x, y, size = 3 } = series;
   const base = sheet.height - MARGIN.bottom;
   ctx.globalAlpha = { band: 0.3, points: 0.6, bars: 0.8, line: 1, steps: 1 }[kind];
   ctx.beginPath();
@@ -107,7 +111,7 @@ function drawSeries(sheet: Sheet, series: Series, scales: Scales): void {
     if (Number.isNaN(top)) {
       // A gap in the line.
     } else if (kind === "points") {
-      ctx.fillRect(left - 1.5, top - 1.5, 3, 3);
+      ctx.fillRect(left - size / 2, top - size / 2, size, size);
     } else if (kind === "bars") {
       const width = right - left > 3 ? right - left - 1 : Math.max(right - left, 1);
       if (y[index] !== 0) fillSharp(sheet, left, top, width, Math.max(base - top, 1));
@@ -129,17 +133,17 @@ function drawSeries(sheet: Sheet, series: Series, scales: Scales): void {
 
 export function drawChart(sheet: Sheet, spec: ChartSpec, scales: Scales, colors: Colors): void {
   const { ctx, width, height } = sheet;
-  const [right, bottom] = [width - MARGIN.right, height - MARGIN.bottom];
+  const [left, right, bottom] = [scales.left, width - MARGIN.right, height - MARGIN.bottom];
   const write = (text: string, x: number, y: number, align: CanvasTextAlign) => {
     ctx.fillStyle = colors.muted;
     ctx.textAlign = align;
     ctx.fillText(text, x, y);
     ctx.textAlign = "left";
   };
-  for (const value of scales.y.ticks(28)) {
+  for (const value of scales.y.ticks(Y_TICK_SPACING)) {
     ctx.fillStyle = colors.line;
-    fillSharp(sheet, MARGIN.left, scales.y.at(value), right - MARGIN.left, 1);
-    write(formatOn(spec.y, value), MARGIN.left - 7, scales.y.at(value) + 4, "right");
+    fillSharp(sheet, left, scales.y.at(value), right - left, 1);
+    write(formatOn(spec.y, value), left - 7, scales.y.at(value) + 4, "right");
   }
   const titleStart = right - (spec.x?.title ? tagWidth(sheet, spec.x.title) : 0);
   for (const value of scales.x.ticks(90)) {
@@ -149,13 +153,13 @@ export function drawChart(sheet: Sheet, spec: ChartSpec, scales: Scales, colors:
     if (at + tagWidth(sheet, label) / 2 < titleStart) write(label, at, height - 8, "center");
   }
   ctx.fillStyle = colors.border;
-  fillSharp(sheet, MARGIN.left, bottom, right - MARGIN.left, 1);
+  fillSharp(sheet, left, bottom, right - left, 1);
   write(spec.x?.title ?? "", right, height - 8, "right");
-  write(spec.y?.title ?? "", MARGIN.left, 12, "left");
+  write(spec.y?.title ?? "", left, 12, "left");
 
   ctx.save();
   ctx.beginPath();
-  ctx.rect(MARGIN.left - 2, MARGIN.top - 3, right - MARGIN.left + 4, bottom - MARGIN.top + 5);
+  ctx.rect(left - 2, MARGIN.top - 3, right - left + 4, bottom - MARGIN.top + 5);
   ctx.clip();
   ctx.lineWidth = 1.5;
   ctx.lineJoin = "round";
@@ -171,7 +175,7 @@ export function drawChart(sheet: Sheet, spec: ChartSpec, scales: Scales, colors:
     const at = Math.round(scales[axis].at(value)) + 0.5;
     const furthest = right - tagWidth(sheet, label);
     ctx.beginPath();
-    ctx.moveTo(axis === "x" ? at : MARGIN.left, axis === "x" ? MARGIN.top : at);
+    ctx.moveTo(axis === "x" ? at : left, axis === "x" ? MARGIN.top : at);
     ctx.lineTo(axis === "x" ? at : right, axis === "x" ? bottom : at);
     ctx.stroke();
     const corner =

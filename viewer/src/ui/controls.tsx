@@ -78,6 +78,12 @@ export function Notice({ title, children }: { title?: string; children: Componen
   );
 }
 
+export const Code = ({ text }: { text: string }) => <code>{text}</code>;
+
+/** Text that is also written for a terminal, with names between backticks. */
+export const Prose = ({ text, Quoted = Code }: { text: string; Quoted?: typeof Code }) =>
+  text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <Quoted text={part} /> : part));
+
 export function Failure({ message }: { message: string }) {
   return (
     <pre class="failure" role="alert">

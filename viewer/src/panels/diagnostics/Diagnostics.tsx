@@ -4,6 +4,7 @@ import {
   type Diagnostic,
   Notice,
   plural,
+  Prose,
   Table,
   useRoute,
   useViewer,
@@ -45,6 +46,11 @@ const MESSAGE: Column<Row> = {
   title: "What happened",
   grows: true,
   value: (row) => row.message,
+  render: ({ message }) => (
+    <span class="name">
+      <Prose text={message} />
+    </span>
+  ),
 };
 
 export function Diagnostics() {
@@ -67,6 +73,7 @@ export function Diagnostics() {
   const hasArea = state.area.value !== null;
   const all = diagnostics.map((each, at): Row => ({ ...each, places: damage?.in_area[at] }));
   const rows = hasArea ? all.filter(({ places }) => places !== 0) : all;
+  const inFull = rows.find(({ message }) => message === chosen?.message) ?? rows[0];
   const elsewhere = all.length - rows.length;
   const notes = [
     elsewhere > 0 && `${plural(elsewhere, "more lies", "more lie")} outside the area.`,
@@ -93,9 +100,9 @@ export function Diagnostics() {
             {notes}
           </span>
         </Table>
-        {rows.length > 0 && (
+        {inFull && (
           <p class="row-in-full">
-            {(rows.find(({ message }) => message === chosen?.message) ?? rows[0])?.message}
+            <Prose text={inFull.message} />
           </p>
         )}
       </div>

@@ -79,7 +79,9 @@ function Figures({ frames }: { frames: Extract<FramesReply, { why_none: null }> 
           ["Period", time(frames.period)],
           [
             "Jitter",
-            frames.jitter && `${time(frames.jitter)}, at worst ${time(frames.max_jitter)}`,
+            frames.jitter
+              ? `${time(frames.jitter)}, at worst ${time(frames.max_jitter)}`
+              : time(frames.jitter),
           ],
           ["Missed deadlines", missed === null ? null : formatCount(missed)],
         ]}

@@ -9,6 +9,7 @@ import {
   fillSharp,
   formatCount,
   formatDuration,
+  IconButton,
   type Point,
   pointIn,
   rangeOf,
@@ -18,6 +19,7 @@ import {
   TipBox,
   useRoute,
   useViewer,
+  wholeTrace,
 } from "../../kit";
 
 export interface StripReply extends ByColumn {
@@ -43,12 +45,16 @@ function coarseRange(state: State) {
   return { start: (start / step - 1n) * step, end: (end / step + 2n) * step };
 }
 
+/** Whether the strip keeps to the whole trace, and so leads to frames that are out of view. */
+const showsWholeTrace = (state: State) => state.keep("frames.whole", false);
+
 /** Loads the frames near the view, if the whole trace has too many. */
 function useFrames(whole: StripReply): FrameRow[] {
   const { state } = useViewer();
-  const given = whole.is_complete
-    ? null
-    : { ...frameParameters(state), ...coarseRange(state), slices: 4000 };
+  const given =
+    whole.is_complete || showsWholeTrace(state).value
+      ? null
+      : { ...frameParameters(state), ...coarseRange(state), slices: 4000 };
   return useRows<FrameRow>(useRoute<StripReply>("frame_strip", given).value ?? whole);
 }
 
@@ -57,8 +63,10 @@ export function Strip({ whole }: { whole: StripReply }) {
   const frames = useFrames(whole);
   const { low, high } = stripBounds(state);
   const hovered = useSignal<{ frame: FrameRow; at: Point } | null>(null);
+  const isWhole = showsWholeTrace(state);
+  const shownView = () => (isWhole.value ? wholeTrace(state.trace.value) : state.view.value);
   const extentOf = (frame: FrameRow, width: number) => {
-    const view = state.view.value;
+    const view = shownView();
     const left = shareOf(view, frame.ts) * width;
     return [left, left + Math.max((frame.dur / view.span) * width, 1)] as const;
   };
@@ -73,6 +81,16 @@ export function Strip({ whole }: { whole: StripReply }) {
     const top = tops.find((each) => each > foot) ?? 2 * foot;
     const heightOf = (dur: number) =>
       Math.max(Math.min((dur - foot) / (top - foot), 1) * (height - 3), 1);
+    if (isWhole.value) {
+      const { start, end } = rangeOf(state.view.value);
+      const [left, right] = [
+        shareOf(shownView(), start) * width,
+        shareOf(shownView(), end) * width,
+      ];
+      ctx.fillStyle = colors.accent;
+      ctx.globalAlpha = 0.2;
+      fillSharp(sheet, left - 1, 0, right - left + 2, height);
+    }
     for (const isOver of [false, true]) {
       ctx.fillStyle = isOver ? colors.danger : colors.accent;
       ctx.globalAlpha = isOver ? 1 : 0.55;
@@ -137,15 +155,27 @@ export function Strip({ whole }: { whole: StripReply }) {
 
 /** While the trace grows, this is the frame-rate monitor: it gives the last second. */
 export function Rate({ whole }: { whole: StripReply }) {
-  const isLive = useViewer().state.trace.value.live;
+  const { state } = useViewer();
+  const isLive = state.trace.value.live;
+  const isWhole = showsWholeTrace(state);
   const { rate } = isLive ? whole.latest : whole;
   const rest = isLive
     ? `mean ${formatDuration(whole.latest.mean)}, worst ${formatDuration(whole.latest.max)}`
     : `${formatCount(whole.over_budget)} over budget`;
   return (
-    <span class="frames-rate" role="group" aria-label="Frame rate">
-      {rate !== null && <strong>{`${rate.toFixed(1)} fps${isLive ? " now" : ""}`}</strong>}
-      <span class="muted">{rest}</span>
-    </span>
+    <>
+      {(!isLive || isWhole.value) && (
+        <IconButton
+          icon="fit"
+          label="Frame times of the whole trace"
+          pressed={isWhole.value}
+          onClick={() => (isWhole.value = !isWhole.value)}
+        />
+      )}
+      <span class="frames-rate" role="group" aria-label="Frame rate">
+        {rate !== null && <strong>{`${rate.toFixed(1)} fps${isLive ? " now" : ""}`}</strong>}
+        <span class="muted">{rest}</span>
+      </span>
+    </>
   );
 }

@@ -1,8 +1,10 @@
+import { useState } from "preact/hooks";
 import { whyNoCalls } from "../../analysis/choices";
 import { type Figures, type TreeReply, type TreeRow, useRows } from "../../analysis/replies";
 import {
   Await,
   Chart,
+  colorsOf,
   type Column,
   formatCount,
   formatDuration,
@@ -35,6 +37,9 @@ interface Found {
   over_time: { calls: number; shortest: number; mean: number; longest: Call }[];
   longest: Call[];
 }
+
+/** Times the median, as in the column of outliers. */
+const OUTLIER = 3;
 
 const CALL_COLUMNS: Column<Call>[] = [
   { id: "ts", title: "Start", kind: "time", value: (call) => call.ts },
@@ -78,7 +83,7 @@ function Chooser() {
             value={search.value}
             onChange={(text) => (search.value = text)}
           />
-          <span class="muted">Choose a name to see all its calls.</span>
+          <span class="muted">Choose a name, or click a span, to see all its calls.</span>
         </Table>
       )}
     </Await>
@@ -120,10 +125,17 @@ function OverTime({ found }: { found: Found }) {
   const y = slices.map(({ longest }) => longest.dur);
   const isMerged = slices.length > 100 && found.figures.count > 3 * slices.length;
   const means = { name: "Mean", kind: "line" as const, x, y: slices.map(({ mean }) => mean) };
+  const points = { name: "Longest", kind: "points" as const, x, y };
+  const outliers = {
+    ...points,
+    y: y.map((dur) => (dur > OUTLIER * found.figures.median ? dur : NaN)),
+    color: colorsOf(state.theme.value).danger,
+    size: 6,
+  };
   return (
     <Chart
       label="Durations over time"
-      series={[{ name: "Longest", kind: "points", x, y }, ...(isMerged ? [means] : [])]}
+      series={[points, ...(isMerged ? [means] : []), outliers]}
       x={{ format: formatDuration }}
       y={{ title: "Duration over time", format: formatDuration, min: 0 }}
       describe={(index) => {
@@ -142,7 +154,7 @@ function OverTime({ found }: { found: Found }) {
   );
 }
 
-function Calls({ name }: { name: string }) {
+function Calls({ name, onClose }: { name: string; onClose: () => void }) {
   const { state } = useViewer();
   const loaded = useRoute<Found | { figures: null }>("name", { ...state.scope.value, name });
   const figures = loaded.value?.figures;
@@ -153,11 +165,7 @@ function Calls({ name }: { name: string }) {
         <strong class="name one-name" title={name}>
           {name}
         </strong>
-        <IconButton
-          icon="close"
-          label="Choose another name"
-          onClick={() => highlightName(state, null)}
-        />
+        <IconButton icon="close" label="Choose another name" onClick={onClose} />
         {figures && (
           <span class="one-name-figures">
             <span>{plural(figures.count, "call")}</span>
@@ -201,6 +209,14 @@ function Calls({ name }: { name: string }) {
 }
 
 export function OneName() {
-  const name = useViewer().state.highlighted.value;
-  return name ? <Calls name={name} /> : <Chooser />;
+  const { state } = useViewer();
+  const [dismissed, setDismissed] = useState<number>();
+  const item = state.selected.value;
+  const ofSelected = item?.layer === "spans" && item.id !== dismissed ? item.name : "";
+  const name = state.highlighted.value || ofSelected;
+  const close = () => {
+    highlightName(state, null);
+    setDismissed(item?.id);
+  };
+  return name ? <Calls name={name} onClose={close} /> : <Chooser />;
 }

@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 import {
   Await,
   Check,
+  Code,
   type Diagnostic,
   type Fact,
   Facts,
@@ -17,6 +18,7 @@ import {
   type Place,
   plural,
   pointOut,
+  Prose,
   scrollToPlace,
   setView,
   type State,
@@ -82,12 +84,6 @@ const factOf = ([key, value]: [string, unknown]): Fact => [
   termOf(key),
   evidenceText(key, value) || null,
 ];
-
-/** Findings are also written for a terminal, with names between backticks. */
-const Prose = ({ text, Quoted = Code }: { text: string; Quoted?: typeof Code }) =>
-  text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <Quoted text={part} /> : part));
-
-const Code = ({ text }: { text: string }) => <code>{text}</code>;
 
 /** Where the viewer can do what a command line does, a link stands in its place. */
 function CodeOrLink({ text }: { text: string }) {
