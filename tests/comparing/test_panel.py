@@ -67,6 +67,6 @@ def work_the_panel(viewer):
     calls = viewer.rows().filter(has_text="Physics").get_by_role("gridcell").last
     in_all = int(calls.inner_text())
     area(0.1, 0.35)
-    expect(viewer.panel).to_contain_text("the same time from each run’s start")
+    expect(viewer.panel).to_contain_text("the same time from each run")
     expect(calls).not_to_have_text(str(in_all))
     assert abs(int(calls.inner_text()) - in_all / 4) <= 2

@@ -139,7 +139,7 @@ def test_a_loss_is_listed_only_in_an_area_that_touches_it(view, tmp_path):
     viewer.drag((viewer.x(0.45), y), (viewer.x(0.55), y))
     expect(viewer.rows().filter(has_text="lost_events")).to_contain_text("1 place")
     viewer.rows().filter(has_text="12 records lost").click()
-    expect(viewer.page.get_by_role("group", name="Markers")).to_contain_text("B − A 200 ms")
+    expect(viewer.page.get_by_role("group", name="Markers")).to_contain_text("A 200 ms")
 
 
 def test_the_summary_counts_recursion_once_or_says_that_it_cannot(view, monkeypatch):

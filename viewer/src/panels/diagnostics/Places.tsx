@@ -44,9 +44,9 @@ export function Places({ damage: { places, place_count: count } }: { damage: Dam
     { id: "track", title: "Track", value: (row) => pathOf(byId.get(row.track_id)) },
   ];
   const show = ({ id, track_id: track, ts, dur }: Damaged) => {
-    if (id !== null) return goToItem(state, id);
     goToTrack(state, track);
-    pointOut(state, ts, dur);
+    if (id === null) pointOut(state, ts, dur);
+    else goToItem(state, id);
   };
   return (
     <div class="stack">
