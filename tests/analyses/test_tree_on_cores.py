@@ -1,12 +1,16 @@
 """Cores take shares of a large trace. The tree must be the one that a single core makes."""
 
+import gc
 import random
+import weakref
+from functools import partial
 
 import pytest
 from easy_profiler.prof import Prof
 from support import event, write
 
 from analyses.traces import Region, dicts, random_calls, write_opencv
+from traceglass.model.cancelling import side_by_side
 
 ENOUGH_FOR_THREE = 150_000
 
@@ -59,3 +63,26 @@ def test_threads_without_switches_were_on_the_cpu(opened, tmp_path, switched):
             thread.switch(2, 5, 9, "other")
     tree = assert_same_on_any_cores(opened, write(tmp_path / "run.prof", bytes(prof)), {})
     assert sum(row["on_cpu"] for row in dicts(tree)) == ENOUGH_FOR_THREE * 8 - 3
+
+
+def test_shares_that_failed_are_freed_before_the_whole_is_tried():
+    class Share:
+        def feed(self):
+            raise OverflowError
+
+    shares = weakref.WeakSet()
+
+    def job():
+        shares.add(share := Share())
+        return partial(Share.feed, share)
+
+    gc.disable()
+    try:
+        side_by_side([job(), job()])
+    except OverflowError:
+        assert shares
+    else:
+        pytest.fail("the error was lost")
+    finally:
+        gc.enable()
+    assert not shares

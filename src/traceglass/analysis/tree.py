@@ -14,9 +14,7 @@ from traceglass.analysis import columns
 from traceglass.analysis.heaviest import heaviest, weights_by_name
 from traceglass.analysis.names import Names
 from traceglass.analysis.recent import Recent
-from traceglass.analysis.scanning import (
-    names_of,
-)
+from traceglass.analysis.scanning import names_of
 from traceglass.analysis.scope import Scope, track_condition, tracks_with, working_tracks
 from traceglass.analysis.tree_pass import tree_of_samples, tree_of_spans
 from traceglass.model.errors import UsageError

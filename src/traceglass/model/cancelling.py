@@ -58,7 +58,7 @@ def stopped_by(stop: Callable[[], None]) -> Iterator[None]:
 
 def side_by_side(jobs: Sequence[Callable[[], _Result]]) -> list[_Result]:
     """Runs each on a thread of its own. All are cancelled if the caller is, or if one fails."""
-    from concurrent.futures import ThreadPoolExecutor, as_completed  # late: it loads logging
+    from concurrent.futures import Future, ThreadPoolExecutor, as_completed  # late: loads logging
 
     cancellation = Cancellation()
 
@@ -69,8 +69,8 @@ def side_by_side(jobs: Sequence[Callable[[], _Result]]) -> list[_Result]:
     with stopped_by(cancellation.cancel), ThreadPoolExecutor(len(jobs)) as pool:
         futures = [pool.submit(run, job) for job in jobs]
         try:
-            for future in as_completed(futures):
-                future.result()
+            list(map(Future.result, as_completed(futures)))
+            return [future.result() for future in futures]
         finally:
             cancellation.cancel()
-    return [future.result() for future in futures]
+            futures.clear()  # or an error would be in a cycle, and keep all that the jobs made
