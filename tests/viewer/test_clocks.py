@@ -38,3 +38,11 @@ def test_context_switches_run_along_their_thread(view, tmp_path):
     assert viewer.pixels(viewer.x(0.55), y) != viewer.pixels(viewer.x(0.65), y)
     viewer.track_names.filter(has_text="Loader").hover()
     expect(viewer.tooltip).to_contain_text("1 µs in spans200 ns off the CPU")
+
+    viewer.page.keyboard.press("Control+,")
+    viewer.page.get_by_role("checkbox", name="Context switches").uncheck()
+    expect(viewer.track("Loader")).not_to_have_css("height", "32px")
+    viewer.page.keyboard.press("Escape")
+    viewer.button("Not drawn: context switches").click()
+    viewer.button("Draw everything").click()
+    expect(viewer.track("Loader")).to_have_css("height", "32px")

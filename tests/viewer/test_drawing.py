@@ -110,6 +110,12 @@ def test_flow_arrows_can_be_turned_off_except_for_the_selection(view):
     viewer.until(any_arrow)
     viewer.button("Flows").click()
     viewer.until(f"!{any_arrow}")
+    viewer.page.keyboard.press("Control+,")
+    viewer.page.get_by_role("checkbox", name="Flows").check()
+    viewer.until(any_arrow)
+    viewer.page.get_by_role("checkbox", name="Flows").uncheck()
+    viewer.until(f"!{any_arrow}")
+    viewer.page.keyboard.press("Escape")
     viewer.click(viewer.x(0.55), viewer.y("worker"))
     viewer.until(any_arrow)
 
