@@ -62,6 +62,16 @@ def test_a_file_is_appended_moved_and_removed_and_the_view_stays(view, tmp_path)
     expect(viewer.panel.get_by_label("Offset of gpu.json")).to_have_value("0")
 
 
+def test_of_two_files_that_look_alike_the_chosen_one_is_removed(view, tmp_path):
+    for core in ("left", "right"):
+        (tmp_path / core).mkdir()
+    viewer = view(*(write(tmp_path / c / "core.json", program(c, 1)) for c in ("left", "right")))
+    viewer.open_panel("Files").get_by_label("Remove core.json (1)").click()
+    told(viewer, "Removed")
+    expect(viewer.track("right")).to_be_visible()
+    expect(viewer.track("left")).to_have_count(0)
+
+
 def test_two_markers_line_a_file_up(view):
     viewer = view(program("main", 1).decode(), program("queue", 1, 2, 3).decode())
     for track, share, key in [("main", 0.1, "Shift+A"), ("queue", 0.3, "Shift+B")]:
@@ -72,6 +82,14 @@ def test_two_markers_line_a_file_up(view):
     menu_item(viewer, "Move trace1.json", "from marker B to marker A").click()
     expect(viewer.panel.get_by_label("Offset of trace1.json")).to_have_value("-2ms")
     viewer.until("decodeURI(location.hash).includes(`b=('1000000'`)")  # it went with its event
+
+    viewer.open_panel("Events")
+    expect(viewer.rows().first).to_contain_text("trace1.json")
+    viewer.open_panel("Files")
+    set_offset(viewer, "trace1.json", "5ms")
+    expect(viewer.panel.get_by_role("row").last).to_contain_text("5.000")
+    viewer.open_panel("Events")
+    expect(viewer.rows().first).to_contain_text("trace0.json")
 
 
 def test_a_growing_recording_goes_on_growing_beside_an_appended_file(listening, view, tmp_path):

@@ -88,7 +88,7 @@ async function change(state: State, { removed, moved, appended }: Change): Promi
     .map((file, source) => (source === moved?.source ? { ...file, offset: moved.offset } : file))
     .filter((_, source) => source !== removed);
   const opened = appended === undefined ? [] : [appended];
-  const reply = await ask<Arranged>("files/arrange", { files, opened, append: true });
+  const reply = await ask<Arranged>("files/arrange", { files, opened, removed, append: true });
   if ("missing" in reply) throw new Error(`${reply.missing.join(", ")} is no longer open.`);
 
   const trace = state.trace.value;

@@ -24,7 +24,7 @@ from traceglass.server.desk import arranging
 from traceglass.server.desk.opening import Opening
 from traceglass.server.desk.recording import Recording, kernel_offers
 from traceglass.server.desk.remote import Remote
-from traceglass.server.desk.shelf import Shelf
+from traceglass.server.desk.shelf import Shelf, free_old_timelines
 from traceglass.server.routes import make_app
 from traceglass.server.routes.events import listed
 from traceglass.store.session import OpenOptions, Session
@@ -145,7 +145,7 @@ class Desk:
 
     def _arrange(self, session: Session | None, given: _Given) -> object:
         """Makes a timeline of `files`, which are this one's or those just `opened`. With `append`,
-        the rest of the latter come too."""
+        the rest of the latter come too. `removed` tells apart files that look alike."""
         wanted = arranging.Wanted.list_of(given.get("files"))
         numbers = dict.fromkeys(listed(given, "opened", int))
         own = session.parts if session else ()
@@ -154,8 +154,10 @@ class Desk:
             for each in map(self.shelf.session, numbers)
             for part, offset in zip(each.parts, each.timeline.offsets, strict=True)
         }
+        removed = integer(given, "removed", -1)
+        kept = [part for index, part in enumerate(own) if index != removed]
         # What the user has just sent for a session comes before what happens to be open.
-        found = arranging.matching(wanted, *([own] if given.get("append") else [new, own]))
+        found = arranging.matching(wanted, *([kept] if given.get("append") else [new, kept]))
         if missing := [each.name for each, part in zip(wanted, found, strict=True) if not part]:
             return {"missing": missing}
         parts, offsets = list(filter(None, found)), arranging.offsets_of(wanted)
@@ -169,6 +171,7 @@ class Desk:
                 return {"files": arranging.describe(session)}
             if session.is_joined:  # any other may be a caller's, whose times must stay
                 session.set_offsets(offsets)
+                free_old_timelines()
                 return {"files": arranging.describe(session)}
         selection = arranging.selection_of(session) if session else Selection()
         joined, resources = arranging.join(parts, offsets, selection), ExitStack()

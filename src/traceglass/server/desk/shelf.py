@@ -1,5 +1,6 @@
 """The traces that one server shows. Each has an address of its own, so no open tab is disturbed."""
 
+import gc
 import re
 import sys
 import threading
@@ -46,6 +47,11 @@ def _keep_following(session: Session, resources: ExitStack) -> None:
     resources.callback(is_closed.set)
 
 
+def free_old_timelines() -> None:
+    """Each is in cycles, with its databases and call trees, and the command seldom collects."""
+    gc.collect()
+
+
 class _Entry(NamedTuple):
     session: Session
     app: ASGIApp
@@ -79,6 +85,7 @@ class Shelf:
                 self._drop(each)
             if len(self._opened) > _MAX_OPENED:
                 self._drop(min(self._opened))
+                free_old_timelines()
         return number
 
     def session(self, number: int) -> Session:
