@@ -4,6 +4,7 @@ import pytest
 from kernel.traces import mark, switch, text_of
 from playwright.sync_api import expect
 from support import event, span, write
+from viewer.test_sql import run
 
 from page.steps import choose, drop, menu_item, program, title, told
 
@@ -92,6 +93,10 @@ def test_two_markers_line_a_file_up(view):
     expect(viewer.rows().first).to_contain_text("trace0.json")
 
 
+def query_result(reply):
+    return reply.text() if reply.url.endswith("api/query") and reply.ok else ""
+
+
 def test_a_growing_recording_goes_on_growing_beside_an_appended_file(listening, view, tmp_path):
     host = listening(record=tmp_path / "run.tgr")
     viewer = view(tmp_path / "run.tgr")
@@ -100,6 +105,13 @@ def test_a_growing_recording_goes_on_growing_beside_an_appended_file(listening, 
     expect(viewer.button("Following live")).to_be_visible()
     host.tell("play")
     expect(viewer.track("game")).to_be_visible()
+
+    run(viewer, "SELECT ts, dur, name FROM spans WHERE name = 'queue work'")
+    viewer.button("Add as a track").click()
+    expect(viewer.track("Query 1")).to_be_visible()
+    viewer.open_panel("Files")
+    with viewer.page.expect_response(lambda reply: "-7000000" in query_result(reply)):
+        set_offset(viewer, "gpu.json", "-7ms")
     host.finish()
     expect(viewer.button("Following live")).to_have_count(0)
 

@@ -68,6 +68,7 @@ export async function arrive(
   if (!state) return;
   await refreshTrace(state);
   batch(() => {
+    state.moves.value++;
     adopt(state, view);
     const { window, ...trace } = state.trace.value;
     if (view.view === undefined && !window) state.view.value = wholeTrace(trace);

@@ -69,6 +69,7 @@ export function createState(source: DataSource, first: Description) {
   const dragging = signal(false);
   const announcement = signal("");
   const problem = signal<string | null>(null);
+  const moves = signal(0);
 
   const hexThreadIds = preference("hex-thread-ids", false);
   const drawing = {
@@ -228,8 +229,10 @@ export function createState(source: DataSource, first: Description) {
       if (dragging.value) return scope;
       return (scope = area.value ? { ...area.value, tracks: area.value.tracks ?? undefined } : {});
     }),
+    /** How often this page has moved a file in time. */
+    moves,
     /** Changes when a file is moved in time, but not with each step of a growing trace. */
-    placement: computed(() => (trace.value.live ? 0 : trace.value.generation)),
+    placement: computed(() => (trace.value.live ? moves.value : trace.value.generation)),
     tree,
     layout,
     maxScroll,
