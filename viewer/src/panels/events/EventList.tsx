@@ -189,7 +189,9 @@ function List({ filter }: { filter: Filter }) {
         />
       )}
       <Check label="Follow" value={follows.value} onChange={(on) => (follows.value = on)} />
-      {count.busy && count.value && <span class="muted">Working…</span>}
+      {((count.busy && count.value) || pages.isFetching.value) && (
+        <span class="muted">Working…</span>
+      )}
     </Table>
   );
 }

@@ -25,7 +25,7 @@ export class Pages {
   private readonly arrived = signal(0);
   private readonly pages = new LRUCache<number, EventRow[]>({ max: PAGES_KEPT });
   private wanted: number[] = [];
-  private isFetching = false;
+  readonly isFetching = signal(false);
 
   constructor(
     private readonly state: State,
@@ -52,8 +52,8 @@ export class Pages {
 
   private async fetchWanted(): Promise<void> {
     const missing = () => this.wanted.find((each) => !this.pages.has(each));
-    if (this.isFetching) return;
-    this.isFetching = true;
+    if (this.isFetching.peek() || missing() === undefined) return;
+    this.isFetching.value = true;
     try {
       for (let page = missing(); page !== undefined; page = missing()) {
         this.pages.set(page, await this.read(page * PAGE_ROWS, PAGE_ROWS));
@@ -62,6 +62,6 @@ export class Pages {
     } catch (error) {
       this.state.report(error);
     }
-    this.isFetching = false;
+    this.isFetching.value = false;
   }
 }
