@@ -37,6 +37,7 @@ from traceglass.live.listener_client import ListenerClient
 from traceglass.live.program import parse_switches
 from traceglass.model.percentages import parse_percentage
 from traceglass.model.reader_options import ReaderOptions
+from traceglass.model.recording_layout import BLOCK_HEAD, HEADER_BYTES, Block
 from traceglass.model.selection import Selection
 from traceglass.model.times import format_duration, parse_duration
 from traceglass.model.tracks import Track
@@ -290,6 +291,16 @@ def test_a_capture_keeps_only_whole_blocks(emptied, content, sizes):
         file.mark_incomplete("the connection dropped")
     file.close()
     assert file.path.stat().st_size == file.size
+
+
+def test_a_capture_that_ends_at_the_largest_offset_is_marked(tmp_path):
+    file = RecordingFile(tmp_path / "run.tgr")
+    first = Block(*BLOCK_HEAD.unpack_from(RECORDING, HEADER_BYTES))
+    file.write(RECORDING[:HEADER_BYTES])
+    file.write(first._replace(stream=0, offset=2**64 - 1).holding(bytes(8)))
+    file.mark_incomplete("the connection dropped")
+    file.close()
+    assert b"capture_incomplete" in file.path.read_bytes()
 
 
 STORE = FIXTURES / "store-v1" / "all-tables.tg"

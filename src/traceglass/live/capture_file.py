@@ -112,7 +112,8 @@ class RecordingFile(CaptureFile):
         if last := self._definitions:
             message = f"The capture ended early, and may lack its last records: {cause}"
             note = _note(code="capture_incomplete", severity="warning", message=message)
-            self._append(last._replace(offset=last.offset + last.published).holding(note))
+            offset = (last.offset + last.published) % 2**64
+            self._append(last._replace(offset=offset).holding(note))
 
     def _header_size(self) -> int:
         """0 until the header is whole."""
