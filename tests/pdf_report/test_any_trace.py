@@ -189,6 +189,7 @@ def test_a_png_for_each_page(tmp_path):
         (["-o", "r.txt"], "must end in .pdf, .png or .html"),
         (["-o", "gone/r.pdf"], "no folder gone"),
         (["-o", "r.pdf", "--filter", "("], "no regular expression"),
+        (["-o", "r.pdf", "--filter", "a{99999999999999999999}"], "no regular expression"),
         (["-o", "r.pdf", "--max-size", "1MB"], "--max-size does not apply"),
         (["-o", "r.html", "--legend", "inside"], "--legend does not apply"),
     ],

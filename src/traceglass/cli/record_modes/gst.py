@@ -69,7 +69,7 @@ class Gst:
         for pattern in self.gst_filter:
             try:
                 re.compile(pattern)
-            except re.error as error:
+            except (re.error, ValueError, OverflowError, RecursionError) as error:
                 raise UsageError(f"--gst-filter {pattern}: {error}") from None
         if self.gst_filter:
             settings["TRACEGLASS_GST_FILTER"] = "|".join(f"(?:{each})" for each in self.gst_filter)

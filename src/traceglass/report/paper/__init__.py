@@ -32,7 +32,7 @@ class Written(NamedTuple):
 def compile_filter(pattern: str | None) -> re.Pattern[str] | None:
     try:
         return None if pattern is None else re.compile(pattern)
-    except re.error as error:
+    except (re.error, ValueError, OverflowError, RecursionError) as error:
         raise UsageError(f"the filter {pattern!r} is no regular expression: {error}") from None
 
 
