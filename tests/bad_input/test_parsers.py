@@ -362,6 +362,11 @@ def test_times_filters_and_all_else_that_is_typed(tmp_path_factory, text):
             assert len(str(error)) > 10
 
 
+def test_a_pattern_with_a_zero_byte_is_refused():
+    with pytest.raises(tg.UsageError, match="zero byte"):
+        encode_filter(include="./\0")
+
+
 @fuzzed(nanoseconds=st.integers(-(2**61), 2**61))
 def test_a_printed_duration_can_be_typed_back(nanoseconds):
     typed = parse_duration(format_duration(nanoseconds))

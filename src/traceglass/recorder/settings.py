@@ -41,6 +41,8 @@ def encode_filter(
 
 def _patterns(given: Patterns) -> list[str]:
     texts = [given] if isinstance(given, str) else [os.fspath(each) for each in given]
+    if any("\0" in text for text in texts):
+        raise UsageError("a pattern to include or exclude may not hold a zero byte")
     parts = [part.strip() for text in texts for part in text.replace("\n", ",").split(",")]
     is_path = ("./", "../", "~/")
     return [
