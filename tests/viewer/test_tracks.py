@@ -122,4 +122,4 @@ def test_hovering_a_name_gives_the_tracks_definition(view):
     viewer.track("queue").get_by_text("queue").hover()
     expect(viewer.tooltip).to_contain_text(f"{definition}counter · 3 values")
     viewer.track("main").get_by_text("main").hover()
-    expect(viewer.tooltip).to_contain_text("thread · tid 0x1")
+    expect(viewer.tooltip).to_contain_text("thread · tid 1 (0x1)")
