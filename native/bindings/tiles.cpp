@@ -21,7 +21,8 @@ class RowGroup {
 
   RowGroup(Array<int64_t> ts, Optional<int32_t> track, Optional<int64_t> dur, Optional<int64_t> id,
            Optional<int32_t> site, Optional<int32_t> row, Optional<uint8_t> unfinished,
-           Optional<double> value) {
+           Optional<double> value, int64_t first_id) {
+    rows_.first_id = first_id;
     rows_.size = ts.size();
     keep(Optional<int64_t>(ts), rows_.ts);
     keep(track, rows_.track), keep(dur, rows_.dur), keep(id, rows_.id), keep(site, rows_.site);
@@ -180,10 +181,10 @@ void bind_tiles(nb::module_& module) {
   using Int = RowGroup::Optional<int32_t>;
   nb::class_<RowGroup>(module, "RowGroup")
       .def(nb::init<Array<int64_t>, Int, Long, Long, Int, Int, RowGroup::Optional<uint8_t>,
-                    RowGroup::Optional<double>>(),
+                    RowGroup::Optional<double>, int64_t>(),
            "ts"_a, "track_id"_a = nb::none(), "dur"_a = nb::none(), "id"_a = nb::none(),
            "site"_a = nb::none(), "row"_a = nb::none(), "unfinished"_a = nb::none(),
-           "value"_a = nb::none());
+           "value"_a = nb::none(), "first_id"_a = -1);
   nb::class_<Labels>(module, "Labels")
       .def(nb::init<>())
       .def("number", &Labels::number)

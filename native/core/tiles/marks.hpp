@@ -28,7 +28,7 @@ class Marks {
     int64_t dur = rows.dur ? rows.dur[i] : 0;
     return {rows.ts[i],
             dur < 0 ? kForever : wrapping_add(rows.ts[i], dur),
-            rows.id ? rows.id[i] : -1,
+            rows.id_at(i),
             rows.site ? static_cast<uint32_t>(rows.site[i]) : 0,
             rows.row ? static_cast<uint32_t>(rows.row[i]) : 0,
             1,

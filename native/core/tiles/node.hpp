@@ -96,6 +96,12 @@ struct Rows {
   const int32_t* row = nullptr;
   const uint8_t* unfinished = nullptr;
   const double* value = nullptr;
+  int64_t first_id = -1;  // of consecutive ids, in place of the column
+
+  int64_t id_at(size_t row) const {
+    if (id) return id[row];
+    return first_id < 0 ? -1 : wrapping_add(first_id, static_cast<int64_t>(row));
+  }
 };
 
 // A range of ticks, seen in buckets of 2^level.

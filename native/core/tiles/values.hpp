@@ -25,7 +25,7 @@ class Values {
 
   static ValueBucket from_row(const Rows& rows, size_t i) {
     double value = rows.value[i];
-    int64_t id = rows.id ? rows.id[i] : -1;
+    int64_t id = rows.id_at(i);
     return {rows.ts[i], rows.ts[i], value, value, value, id, id, 1};
   }
   static void describe(const ValueBucket& bucket, Root& root) {

@@ -121,9 +121,16 @@ def drawn_columns(table: Table, layer: Layer) -> dict[str, str]:
 
 
 def row_group(rows: Batch, columns: dict[str, str]) -> _native.RowGroup:
+    """It holds no column that says nothing: fresh memory is much of the cost of a deep zoom."""
     arrays = {role: rows[name] for role, name in columns.items()}
+    first_id, ids = -1, arrays.get("id")
+    if ids is not None and len(ids) and ids[0] >= 0 and (np.diff(ids) == 1).all():
+        first_id = int(arrays.pop("id")[0])
     if "depth" in arrays:
-        arrays["row"] = arrays.pop("depth") + arrays.pop("extra_rows")
+        depth, extra_rows = arrays.pop("depth"), arrays.pop("extra_rows")
+        arrays["row"] = depth + extra_rows if extra_rows.any() else depth
+        if not arrays["unfinished"].any():
+            del arrays["unfinished"]
     if "value" in arrays:
         arrays["value"] = arrays["value"].astype(np.float64, copy=False)
-    return _native.RowGroup(**arrays)
+    return _native.RowGroup(first_id=first_id, **arrays)

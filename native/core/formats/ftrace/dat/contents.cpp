@@ -266,7 +266,8 @@ class ContentsReader {
       const uint64_t cpu = in.number(4);
       const auto thread = static_cast<int32_t>(in.number(4));
       if (!in.ok() || thread <= 0) continue;
-      threads += (threads.empty() ? "" : " ") + std::to_string(cpu) + ":" + std::to_string(thread);
+      if (!threads.empty()) threads += ' ';
+      threads.append(std::to_string(cpu)).append(":").append(std::to_string(thread));
     }
     if (!threads.empty()) builder_.metadata["guest " + std::to_string(trace_id)] = threads;
   }
