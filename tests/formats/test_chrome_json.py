@@ -24,6 +24,14 @@ def test_complete_events_with_all_their_fields(read):
 
 
 @pytest.mark.parametrize(
+    "stacks", [{"sf": 1, "esf": 2}, {"esf": "2"}, {"stack": ["0x1"]}, {"estack": ["0x1", "0x2"]}]
+)
+def test_the_stacks_at_both_ends_of_a_span_are_kept(read, stacks):
+    ((args,),) = read([span("decode", 1, 2, **stacks)]).query("SELECT args FROM spans").rows()
+    assert json.loads(args) == stacks
+
+
+@pytest.mark.parametrize(
     ("written", "nanoseconds"),
     [
         ("1750000000000000.001", 1750000000000000001),

@@ -150,6 +150,8 @@ bool EventParser::other_member(Scanner& scanner, std::string_view key) {
   if (key == "cname") return scanner.text(f.color_name, s.color_name);
   if (key == "sf") return scanner.value(f.frame, s.frame);
   if (key == "stack") return scanner.value(f.stack, s.stack);
+  if (key == "esf") return scanner.value(f.end_frame, s.end_frame);
+  if (key == "estack") return scanner.value(f.end_stack, s.end_stack);
   if (key == "traceEvents") return f.is_container = true, false;
 
   std::string_view word;

@@ -21,7 +21,7 @@ struct Fields {
   std::optional<int64_t> ts, dur;  // nanoseconds
   std::optional<Identity> pid, tid;
   std::string_view name, category, id, scope, bind_id, color_name;
-  std::string_view id2, args, tts, tdur, frame, stack;  // compact JSON
+  std::string_view id2, args, tts, tdur, frame, stack, end_frame, end_stack;  // compact JSON
 };
 
 // Microseconds as text, to exact nanoseconds. No float is involved: at today's epoch one would step
@@ -46,7 +46,7 @@ class EventParser {
   Fields fields_;
   struct {
     std::string key, name, category, pid, tid, id, scope, bind_id, color_name;
-    std::string id2, args, tts, tdur, frame, stack, other;
+    std::string id2, args, tts, tdur, frame, stack, end_frame, end_stack, other;
   } storage_;
 };
 

@@ -181,9 +181,9 @@ inline Event Phases::event(Kind kind, const Fields& f, int64_t value) {
 inline std::string_view Phases::args(const Fields& f) {
   std::string_view given = f.args == "{}" || f.args == "null" ? std::string_view() : f.args;
   const bool is_object = given.empty() || given[0] == '{';
-  if (is_object && f.tts.empty() && f.tdur.empty() && f.frame.empty() && f.stack.empty()) {
-    return given;
-  }
+  const size_t beside_args = f.tts.size() | f.tdur.size() | f.frame.size() | f.stack.size() |
+                             f.end_frame.size() | f.end_stack.size();
+  if (is_object && beside_args == 0) return given;
   args_.reopen(is_object ? given : "");
   if (!is_object) args_.key("value").raw(given);
   auto add = [&](std::string_view key, std::string_view value) {
@@ -193,6 +193,8 @@ inline std::string_view Phases::args(const Fields& f) {
   if (f.phase == 'X') add("tdur", f.tdur);
   add("sf", f.frame);
   add("stack", f.stack);
+  add("esf", f.end_frame);
+  add("estack", f.end_stack);
   return args_.close('}').view();
 }
 
