@@ -60,6 +60,15 @@ def test_every_chain_agrees_with_addr2line(tmp_path, machine, flags):
     assert len(stale) < 10
 
 
+@pytest.mark.parametrize("machine", [RV32, RV64])
+def test_the_compressed_sections_of_older_linkers_are_read(tmp_path, machine):
+    plain = toolchain.build(tmp_path / "a.elf", "-O2", "-g", machine=machine)
+    flag = "-Wl,--compress-debug-sections=zlib-gnu"
+    packed = toolchain.build(tmp_path / "b.elf", "-O2", "-g", flag, machine=machine)
+    assert b".zdebug_info" in packed.read_bytes()
+    assert our_chains(packed) == our_chains(plain)
+
+
 def test_a_dropped_function_does_not_claim_code_at_address_0(tmp_path):
     elf = toolchain.build(tmp_path / "a.elf", "-O2", "-g", "-mno-relax", "-Wl,-Ttext=0")
     moved = toolchain.build(tmp_path / "b.elf", "-O2", "-g", "-mno-relax", "-Wl,-Ttext=0x8000")

@@ -123,12 +123,19 @@ void ElfFile::read_symbols(const Section& table) {
 
 std::string_view ElfFile::section(std::string_view name) {
   auto found = std::ranges::find(sections_, name, &Section::name);
-  if (found == sections_.end()) return {};
-  if (!(found->flags & kCompressed)) return found->bytes;
+  // Older GNU tools mark a compressed section by its name: .zdebug_info for .debug_info.
+  const bool is_renamed = found == sections_.end();
+  if (is_renamed) {
+    const std::string other_name = std::string(".z").append(name.substr(1));
+    found = std::ranges::find(sections_, std::string_view(other_name), &Section::name);
+    if (found == sections_.end()) return {};
+  } else if (!(found->flags & kCompressed)) {
+    return found->bytes;
+  }
   ByteReader in(found->bytes);
-  const auto codec = in.get<uint32_t>();
-  in.take(is_64_bit_ ? 20 : 8);
-  auto plain = unpack_ ? unpack_(codec == 1 ? "zlib" : "zstd", in.rest()) : std::nullopt;
+  const bool is_zlib = in.get<uint32_t>() == 1 || is_renamed;
+  in.take(is_64_bit_ && !is_renamed ? 20 : 8);
+  auto plain = unpack_ ? unpack_(is_zlib ? "zlib" : "zstd", in.rest()) : std::nullopt;
   is_damaged_ |= !plain;
   return plain ? std::string_view(unpacked_.emplace_back(std::move(*plain))) : std::string_view();
 }
