@@ -18,6 +18,7 @@ def test_a_file_is_appended_moved_and_removed_and_the_view_stays(view, tmp_path)
     viewer = view(write(tmp_path / "cpu.json", program("main", 1)))
     page = viewer.page
     viewer.search("main work")
+    expect(viewer.title).to_have_text("main work")  # clearing would cancel the search
     page.get_by_label("Clear the search").click()
     viewer.hover(viewer.middle(), viewer.y("main"))
     viewer.wheel(0, -600)
@@ -33,6 +34,7 @@ def test_a_file_is_appended_moved_and_removed_and_the_view_stays(view, tmp_path)
     told(viewer, "Appended io.json")
 
     viewer.search("queue work")
+    expect(viewer.title).to_have_text("queue work")
     page.keyboard.press("0")
     viewer.open_panel("Files")
     sent = []
