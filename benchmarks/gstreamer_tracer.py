@@ -20,6 +20,12 @@ SIZES = (10, 100)
 SHARK = "proctime;interlatency;framerate;scheduletime;cpuusage;queuelevel;bitrate;buffer"
 
 
+def shark_plugins(checkout: str) -> Path:
+    for library in Path(checkout).rglob("libgstsharktracers.so"):
+        return library.parent
+    raise SystemExit(f"{checkout} has no libgstsharktracers.so: build GstShark there first.")
+
+
 def contenders(folder: Path, shark: Path | None) -> dict[str, dict[str, str]]:
     ours = subprocess.check_output([TRACEGLASS, "gst-plugin"], text=True).strip()
     log = {"GST_DEBUG": "GST_TRACER:7", "GST_DEBUG_FILE": str(folder / "log")}
@@ -53,7 +59,7 @@ def nanoseconds_per_push(elements: int, pushes: int, environment: dict[str, str]
 
 def main(argv: list[str] | None = None) -> None:
     parser = option_parser(__doc__, rounds=5)
-    parser.add_argument("--gst-shark", type=Path, help="the folder of libgstsharktracers.so")
+    parser.add_argument("--gst-shark", type=shark_plugins, help="a built checkout of GstShark")
     parser.add_argument("--pushes", type=int, default=300_000)
     options, _ = parser.parse_known_args(argv)
     if not shutil.which("gst-launch-1.0"):
