@@ -94,6 +94,8 @@ class Worker:
                 env=_DEFAULT_SETTINGS | os.environ | _SAME_ORDER,
                 start_new_session=True,
             )
+            with suppress(OSError, AttributeError):  # this thread may be off some cores for now
+                os.sched_setaffinity(self._process.pid, os.sched_getaffinity(os.getpid()))
         try:
             self._receive(_START_SECONDS)
             error, (plots, files) = self._receive(patience())

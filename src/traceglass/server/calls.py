@@ -2,12 +2,7 @@
 
 import asyncio
 import json
-import os
-import sys
-import threading
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -20,12 +15,12 @@ from starlette.routing import Route
 
 from traceglass.model.cancelling import Cancellation
 from traceglass.model.errors import UsageError
+from traceglass.server.priority import at_low_priority
 from traceglass.store.session import Session
 from traceglass.store.timeline import Timeline
 
 _MAX_BODY_BYTES = 1 << 20
 _MAX_ROWS = 100_000
-_NICENESS = 10
 
 
 class Call:
@@ -85,25 +80,6 @@ async def json_body(request: Request) -> Mapping[str, Any]:
     return given
 
 
-def _at_low_priority(work: Callable[[], Response]) -> Response:
-    """On Linux, each thread has a priority. It passes to those that it starts, such as DuckDB's,
-    and cannot be raised again: hence a new thread."""
-    if sys.platform != "linux":
-        return work()
-    outcome: Future[Response] = Future()
-
-    def run() -> None:
-        with suppress(OSError):
-            os.nice(_NICENESS)
-        try:
-            outcome.set_result(work())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, name="traceglass-analysis", daemon=True).start()
-    return outcome.result()
-
-
 def route(method: str, name: str, answer: Answer, *, draws: bool = False) -> Route:
     """Serves api/NAME. A GET gives its parameters in the address, and a POST as a JSON object.
 
@@ -128,7 +104,7 @@ def route(method: str, name: str, answer: Answer, *, draws: bool = False) -> Rou
 
         watcher = asyncio.create_task(cancel_on_disconnect())
         try:
-            return await run_in_threadpool(work if draws else partial(_at_low_priority, work))
+            return await run_in_threadpool(work if draws else partial(at_low_priority, work))
         finally:
             watcher.cancel()
             cancellation.cancel()

@@ -7,6 +7,7 @@ from traceglass.analysis.summary import name_totals
 from traceglass.model.errors import UsageError
 from traceglass.server import replies
 from traceglass.server.calls import Call, amount, integer, route
+from traceglass.server.priority import make_room_for_browser
 from traceglass.store.tiles import TileKey
 
 _MAX_TILES = 1024
@@ -36,6 +37,7 @@ def tile_keys(call: Call) -> list[TileKey]:
 
 
 def _tiles(call: Call) -> bytes:
+    make_room_for_browser()
     return call.timeline.tiles.reply(tile_keys(call))
 
 
