@@ -4,22 +4,14 @@ import http.client
 import json
 import os
 import threading
-import time
 
 from http_client import Client
+from live.hosts import until
 from support import span, write
 
 import traceglass as tg
 
 ENDLESS = "SELECT sum(hash(range)) FROM range(10_000_000_000_000)"
-
-
-def eventually(find):
-    deadline = time.monotonic() + 60
-    while not (found := find()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return found
 
 
 def test_a_slow_query_is_off_some_cores_only_while_tiles_are_asked_for(tmp_path):
@@ -39,10 +31,10 @@ def test_a_slow_query_is_off_some_cores_only_while_tiles_are_asked_for(tmp_path)
             return len(os.sched_getaffinity(query)) == len(cores) - min(2, len(cores) // 2)
 
         try:
-            (query,) = eventually(analyses)
-            eventually(is_confined_by_moving)
+            (query,) = until(analyses)
+            until(is_confined_by_moving)
             assert os.sched_getaffinity(0) == cores
-            eventually(lambda: os.sched_getaffinity(query) == cores)
+            until(lambda: os.sched_getaffinity(query) == cores)
         finally:
             asking.close()
-        eventually(lambda: not analyses())
+        until(lambda: not analyses())
